@@ -1,0 +1,17 @@
+"""Settings for the tests and for the examples in docstrings."""
+
+import matplotlib
+import pytest
+from hypothesis import settings
+from matplotlib import pyplot
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated_figures():
+    with matplotlib.rc_context():
+        yield
+    pyplot.close("all")

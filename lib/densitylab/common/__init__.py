@@ -1,0 +1,1 @@
+"""Parts that both estimators use: input checks, compilation, progress and plot style."""

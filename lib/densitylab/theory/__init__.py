@@ -1,0 +1,1 @@
+"""The papers' quantities, and test densities whose answers are known."""
