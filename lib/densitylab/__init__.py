@@ -2,5 +2,23 @@
 
 from densitylab import datasets
 from densitylab.common.style import use_book_style
+from densitylab.smu.density import SMUDensity
+from densitylab.smu.diagnostics import ModelFitWarning
+from densitylab.smu.distances import hellinger_squared, monte_carlo_distance, total_variation
+from densitylab.smu.fit import HeldOutScore, SMUFit
+from densitylab.smu.mle import smu_mle
+from densitylab.smu.reference import smu_mle_cvxpy
 
-__all__ = ["datasets", "use_book_style"]
+__all__ = [
+    "HeldOutScore",
+    "ModelFitWarning",
+    "SMUDensity",
+    "SMUFit",
+    "datasets",
+    "hellinger_squared",
+    "monte_carlo_distance",
+    "smu_mle",
+    "smu_mle_cvxpy",
+    "total_variation",
+    "use_book_style",
+]

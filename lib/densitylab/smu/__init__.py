@@ -1,0 +1,1 @@
+"""Scale mixtures of uniform densities (SMU) and their maximum likelihood estimator."""

@@ -1,0 +1,48 @@
+"""The sizes beyond which a fit is refused. The book's performance page says how they were set."""
+
+from math import prod
+
+import numpy as np
+
+from densitylab.common.types import Floats
+
+MAX_COLUMNS = 50
+MAX_ATOMS = 5000  # the solver factorises a dense matrix of about this order
+# Distinct rows, by the number of columns that vary. The last entry holds for all higher numbers.
+MAX_ROWS = {
+    "exact": {
+        2: 3_000_000,
+        3: 100_000,
+        4: 10_000,
+        5: 3000,
+        6: 1200,
+        7: 700,
+        8: 500,
+        10: 300,
+        15: 200,
+    },
+    "exemplar": {2: 5_000_000, 3: 500_000, 4: 200_000, 5: 100_000},
+}
+SMALL_GRID = 10**7  # heavily tied data with no more corners than this is easy at any size
+
+
+def require_feasible(points: Floats, method: str, alternatives: str) -> None:
+    """Refuse a sample, of distinct rows and varying columns, that is too large for `method`."""
+    n, d = points.shape
+    if d < 2:
+        return
+    limit = min(rows for columns, rows in MAX_ROWS[method].items() if columns <= d)
+    if n > limit and prod(len(np.unique(column)) for column in points.T) > SMALL_GRID:
+        raise ValueError(
+            f"x has {n:,} distinct rows in {d} varying columns, and the limit of the {method} "
+            f"method there is {limit:,} rows. {alternatives}"
+        )
+
+
+def too_many_atoms() -> ValueError:
+    """Make the error for a fit that has outgrown `MAX_ATOMS`."""
+    return ValueError(
+        f"The fit needs more atoms than the limit of {MAX_ATOMS:,}. Fit a random subsample or "
+        "fewer columns, or raise floor= to merge tiny values. With method='exemplar', every point "
+        "that no other exceeds needs its own atom, and method='exact' may need far fewer."
+    )

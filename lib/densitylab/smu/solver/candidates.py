@@ -1,0 +1,116 @@
+"""Where atoms may go: anywhere on the data grid (Algorithm 1), or on the data (Algorithm 2).
+
+Both classes offer the same three sources of corners: a `start`, a quick `guess`, and a full
+`search` that also bounds the gradient. They take the points in the order of the k-d tree.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from densitylab.common.jit import jit
+from densitylab.common.types import Floats, Integers
+from densitylab.smu.solver.corner_search import CornerSearch
+from densitylab.smu.solver.plane_sweep import PlaneSweep
+from densitylab.smu.solver.sliding import Slider
+from densitylab.smu.solver.tree import Tree
+from densitylab.smu.solver.tree_design import TreeDesign
+
+Tick = Callable[[], None]
+
+SMALLEST_BATCH = 40
+POINTS_PER_CALL = 128
+
+
+class GridCorners:
+    """All corners whose coordinates occur in the data."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points, self.slider, self.grid = points, Slider(points), CornerSearch(points)
+
+    def start(self) -> Floats:
+        """Cover the sample with the bounding boxes of groups of neighbours."""
+        n = len(self.points)
+        groups = min(n, int(4 * n ** (1 / 3)))
+        return np.maximum.reduceat(self.points, np.arange(groups) * n // groups)
+
+    def guess(self, demand: Floats, atoms: Floats, gradient: Floats, level: float) -> Floats:
+        """Find corners above the level near the atoms."""
+        return self.slider.improve(demand, atoms, gradient, level)
+
+    def search(self, demand: Floats, level: float, most: int, tick: Tick) -> tuple[Floats, float]:
+        """Find corners above the level, if there are any, and a bound on every gradient."""
+        found, bound = np.empty((0, self.points.shape[1] + 2)), level
+        for batch in self.grid.search(demand, level):
+            tick()
+            found = np.concatenate([found, batch])
+            bound = batch[:, -1].max(initial=bound)
+            if len(found) > 100 * most:  # thin as we go, to keep the memory bounded
+                found = found[_most_promising(found[:, :-2], found[:, -2], 20 * most)]
+        return found[_most_promising(found[:, :-2], found[:, -2], most), :-2], bound
+
+
+class DataCorners:
+    """The data points themselves."""
+
+    def __init__(self, points: Floats, tree: Tree) -> None:
+        self.points, self.tree = points, tree
+        self.sweep = PlaneSweep(points) if points.shape[1] == 2 else None
+        self.shortlist: Integers = np.arange(0, len(points), 1 + len(points) // 2000)
+
+    def start(self) -> Floats:
+        """Take some large points. The solver adds more while any point is left uncovered."""
+        return largest_spread_out(self.points, SMALLEST_BATCH)
+
+    def guess(self, demand: Floats, atoms: Floats, gradient: Floats, level: float) -> Floats:
+        """Find points above the level among those that came closest in the last search."""
+        most = max(SMALLEST_BATCH, len(atoms))
+        if self.sweep is not None:  # a full search costs no more
+            return self.search(demand, level, most, lambda: None)[0]
+        points = self.points[self.shortlist]
+        return _above(points, self._gradient(points, demand, lambda: None), level, most)
+
+    def search(self, demand: Floats, level: float, most: int, tick: Tick) -> tuple[Floats, float]:
+        """Find points above the level, if there are any, and the largest gradient."""
+        if self.sweep is not None:
+            gradient = self.sweep.gradient(demand)
+        else:
+            gradient = self._gradient(self.points, demand, tick)
+            self.shortlist = best_of_groups(gradient, max(5 * most, len(demand) // 20))
+        return _above(self.points, gradient, level, most), max(gradient.max(), level)
+
+    def _gradient(self, corners: Floats, demand: Floats, tick: Tick) -> Floats:
+        parts = []
+        for first in range(0, len(corners), POINTS_PER_CALL):
+            tick()
+            design = TreeDesign(self.tree, corners[first : first + POINTS_PER_CALL])
+            parts.append(design.gradient(demand))
+        return np.concatenate(parts)
+
+
+def largest_spread_out(points: Floats, most: int) -> Floats:
+    """Pick the point of largest volume from each of `most` groups of neighbours."""
+    return points[best_of_groups(np.log(points).sum(axis=1), most)]
+
+
+def _above(corners: Floats, gradient: Floats, level: float, most: int) -> Floats:
+    corners, gradient = corners[gradient > level], gradient[gradient > level]
+    return corners[_most_promising(corners, gradient, most)]
+
+
+def _most_promising(corners: Floats, gradient: Floats, most: int) -> Integers:
+    """Rank by the gain of a Newton step on one atom alone, about (gradient - 1)^2 V."""
+    return best_of_groups(2 * np.log(gradient - 1) + np.log(corners).sum(axis=1), most)
+
+
+@jit
+def best_of_groups(scores: Floats, most: int) -> Integers:
+    """Cut a sequence into at most `most` runs, and find the highest score in each."""
+    groups = min(most, len(scores))
+    best = np.empty(groups, np.int64)
+    for group in range(groups):
+        best[group] = start = group * len(scores) // groups
+        for at in range(start, (group + 1) * len(scores) // groups):
+            if scores[at] > scores[best[group]]:
+                best[group] = at
+    return best

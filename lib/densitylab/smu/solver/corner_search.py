@@ -1,0 +1,243 @@
+"""Branch and bound for the corners of the data grid whose gradient exceeds a level.
+
+Take a box of corners c with lower end `low`, and write e_j(c) = max(c_j / low_j - 1, 0) and
+L(c) = 1 + sum_j e_j(c). Above `low`, L(c) / V(c) decreases in every coordinate. Hence
+
+    L(c) (gradient(c) - level) <= sum over x_i <= c of mass_i L(x_i) - level L(c),
+
+where mass_i is the demand of x_i, discounted to the corner max(x_i, low). A point that exceeds
+`low` on several axes is counted only if c passes it on all of them. Counting a share of it as soon
+as c passes it on one axis can only raise the right side, and makes it a sum of one function of each
+coordinate, whose maximum is found in one scan. The error is quadratic in the size of the box.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from densitylab.common.jit import jit
+from densitylab.common.types import Floats, Integers
+
+WORK_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so each call is kept short
+CORNERS_PER_CALL = 4096
+LARGEST_EXCESS = 1e100  # the bound also holds with each e_j capped, and then nothing overflows
+GOOD_ENOUGH = 0.2  # stop splitting a box once a corner in it reaches this share of its bound
+WORTH_A_LOOK = 0.4  # below this share of the mass counted too early, a bound rarely shows a corner
+
+
+class Grid(NamedTuple):
+    """The sample in terms of ranks."""
+
+    values: Floats  # the distinct values of each column in ascending order, end to end
+    ranks: Integers  # (n, d): the place of each coordinate in `values`
+
+
+class Path(NamedTuple):
+    """The boxes from the whole grid down to the current one, with a row for each depth."""
+
+    low: Integers  # both ends are ranks, and belong to the box
+    high: Integers
+    next_low: Integers  # the sibling still to be searched, if next_low[depth, 0] >= 0
+    next_high: Integers
+    base: Floats  # the gradient at `low`
+    single: Floats  # by rank, the mass of the points that exceed `low` on that axis alone
+    offset: Integers  # where an axis's ranks, from `low` up, start in `single`
+    size: Integers  # the points that exceed `low` on several axes are members[:size[depth]]
+    members: Integers
+
+
+class CornerSearch:
+    """The search over one sample's grid."""
+
+    def __init__(self, points: Floats) -> None:
+        n, d = points.shape
+        columns = [np.unique(column, return_inverse=True) for column in points.T]
+        sizes = np.array([len(values) for values, _ in columns])
+        first = sizes.cumsum() - sizes
+        ranks = np.column_stack([rank for _, rank in columns]) + first
+        values = np.concatenate([values for values, _ in columns])
+        self.grid = Grid(values, ranks.astype(np.uint32))
+        # Each step down halves the longest side, which bounds the depth and the space.
+        halvings = int(np.ceil(np.log2(sizes)).sum())
+        depths = halvings + 3  # with an empty parent above the root, and a trial corner below
+        space = len(values) + 2 * d * d * int(sizes.max()) + 3 * d * depths
+        low, high, next_low, next_high, offset = np.zeros((5, depths, d), np.int64)
+        low[:2], high[:2], offset[0] = first, first + sizes - 1, first
+        self.path = Path(
+            low, high, next_low, next_high, np.zeros(depths), np.zeros(space), offset,
+            size=np.full(depths, n), members=np.arange(n, dtype=np.uint32),
+        )  # fmt: skip
+
+    def search(self, demand: Floats, level: float) -> Iterator[Floats]:
+        """Yield batches of rows: a corner, its gradient, and a bound on the gradient in its box.
+
+        Outside the boxes that are reported, no gradient exceeds the level.
+        """
+        self.path.next_low[:] = -1
+        gain, depth = np.zeros(len(self.grid.values)), 1
+        while depth:
+            found = np.empty((CORNERS_PER_CALL, self.path.low.shape[1] + 2))
+            depth, count = _search(self.grid, demand, level, self.path, gain, depth, found)
+            yield found[:count]
+
+
+@jit
+def _search(
+    grid: Grid, demand: Floats, level: float, path: Path, gain: Floats, depth: int, found: Floats
+) -> tuple[int, int]:
+    """Search depth first for a while. Return the depth to resume at (0 at the end) and a count."""
+    values, low, high, next_low = grid.values, path.low, path.high, path.next_low
+    d = low.shape[1]
+    best_gain, scratch = np.empty(d), np.empty(d)
+    count, work = 0, 0
+    while depth and count < len(found) and work < WORK_PER_CALL:
+        child = depth + 1
+        work += (path.size[depth - 1] + 20) * d
+        _inherit_singles(values, path, depth, gain)
+        early = _sort_members(grid, demand, path, depth, gain, scratch)
+        bound = path.base[depth] - level
+        for axis in range(d):
+            work += high[depth, axis] - low[depth, axis]
+            best_gain[axis], low[child, axis] = _scan(values, level, path, depth, axis, gain)
+            high[child, axis] = low[child, axis]
+            bound += best_gain[axis]
+        settled = bound <= 0
+        if bound > WORTH_A_LOOK * early:  # the child is now the box of the best corner alone
+            _inherit_singles(values, path, child, gain)
+            _sort_members(grid, demand, path, child, gain, scratch)
+            gradient, linear = path.base[child], 1.0
+            for axis in range(d):
+                found[count, axis] = values[low[child, axis]]
+                linear += _excess(found[count, axis] / values[low[depth, axis]])
+            if (gradient - level) * linear > GOOD_ENOUGH * bound:
+                found[count, d], found[count, d + 1] = gradient, level + bound
+                count, settled = count + 1, True
+        if not settled:
+            _trim_and_halve(path, depth, gain, best_gain, bound)
+            depth = child
+            continue
+        while depth and next_low[depth, 0] < 0:
+            depth -= 1
+        if depth:
+            for axis in range(d):
+                low[depth, axis] = next_low[depth, axis]
+                high[depth, axis] = path.next_high[depth, axis]
+            next_low[depth, 0] = -1
+    return depth, count
+
+
+@jit
+def _excess(ratio: float) -> float:
+    return min(ratio - 1, LARGEST_EXCESS)
+
+
+@jit
+def _inherit_singles(values: Floats, path: Path, depth: int, gain: Floats) -> None:
+    """Take over the parent's base and single-axis masses, discounted to this box's lower end."""
+    low, high, offset, single = path.low, path.high, path.offset, path.single
+    d, parent = low.shape[1], depth - 1
+    free = offset[parent, d - 1] + high[parent, d - 1] - low[parent, d - 1] + 1
+    base = 0.0
+    for axis in range(d):
+        others = 1.0
+        for other in range(d):
+            if other != axis:
+                others *= values[low[parent, other]] / values[low[depth, other]]
+        start, edge = low[parent, axis], low[depth, axis]
+        source = offset[parent, axis] - start
+        passed = path.base[parent] * (values[start] / values[edge]) if axis == 0 else 0.0
+        for rank in range(start + 1, edge + 1):
+            passed += single[np.uint64(source + rank)] * (values[np.uint64(rank)] / values[edge])
+        base += passed * others
+        offset[depth, axis] = free
+        for rank in range(edge + 1, high[depth, axis] + 1):
+            single[np.uint64(free + rank - edge)] = single[np.uint64(source + rank)] * others
+            gain[np.uint64(rank)] = 0.0
+        free += high[depth, axis] - edge + 1
+    path.base[depth] = base
+
+
+@jit
+def _sort_members(
+    grid: Grid, demand: Floats, path: Path, depth: int, gain: Floats, excess: Floats
+) -> float:
+    """Place the parent's members by the number of axes on which they exceed this box's lower end.
+
+    Those with several have their shares written to `gain`, and their total mass is returned.
+    """
+    values, ranks = grid.values, grid.ranks
+    low, high, members = path.low, path.high, path.members
+    single, offset, base = path.single, path.offset, path.base[depth]
+    d = low.shape[1]
+    count, early = 0, 0.0
+    for at in range(path.size[depth - 1]):
+        i = members[at]
+        within = True
+        for axis in range(d):
+            within &= ranks[i, axis] <= high[depth, axis]
+        if not within:
+            continue
+        mass, open_axes, furthest, distance = demand[i], 0, 0, 0
+        for axis in range(d):
+            ratio = values[ranks[i, axis]] / values[np.uint64(low[depth, axis])]
+            mass *= min(ratio, 1.0)
+            excess[axis] = max(_excess(ratio), 0.0)
+            steps = ranks[i, axis] - low[depth, axis]
+            open_axes += steps > 0
+            if steps > distance:
+                furthest, distance = axis, steps
+        if open_axes == 0:
+            base += mass
+        elif open_axes == 1:
+            single[np.uint64(offset[depth, furthest] + distance)] += mass
+        else:
+            members[at], members[count] = members[count], i
+            count += 1
+            early += mass
+            gain[ranks[i, furthest]] += mass
+            for axis in range(d):
+                gain[ranks[i, axis]] += mass * excess[axis]
+    path.base[depth], path.size[depth] = base, count
+    return early
+
+
+@jit
+def _scan(
+    values: Floats, level: float, path: Path, depth: int, axis: int, gain: Floats
+) -> tuple[float, int]:
+    """Turn the shares in `gain` into one axis's term of the bound. Return its maximum and rank."""
+    low, single = path.low[depth, axis], path.single
+    edge, source = values[low], path.offset[depth, axis] - low
+    gain[low] = 0.0
+    total, best, best_rank = 0.0, 0.0, low
+    for rank in range(low + 1, path.high[depth, axis] + 1):
+        at = np.uint64(rank)
+        excess = _excess(values[at] / edge)
+        total += single[np.uint64(source + rank)] * (1 + excess) + gain[at]
+        gain[at] = term = total - level * excess
+        if term > best:
+            best, best_rank = term, rank
+    return best, best_rank
+
+
+@jit
+def _trim_and_halve(path: Path, depth: int, gain: Floats, best_gain: Floats, bound: float) -> None:
+    """Drop the end ranks that the bound rules out, and halve the longest side of what is left."""
+    child, longest, length = depth + 1, 0, 0
+    for axis in range(len(best_gain)):
+        low, high, best = path.low[depth, axis], path.high[depth, axis], path.low[child, axis]
+        needed = best_gain[axis] - bound
+        while low < best and gain[low] <= needed:
+            low += 1
+        while high > best and gain[high] <= needed:
+            high -= 1
+        path.low[child, axis] = path.next_low[child, axis] = low
+        path.high[child, axis] = path.next_high[child, axis] = high
+        if high - low > length:
+            longest, length = axis, high - low
+    if length:
+        path.high[child, longest] = middle = path.low[child, longest] + length // 2
+        path.next_low[child, longest] = middle + 1
+    else:
+        path.next_low[child, 0] = -1

@@ -1,0 +1,74 @@
+"""Improve the weights of a fixed set of atoms."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from densitylab.common.types import Floats
+from densitylab.smu.solver.plane_design import PlaneDesign
+from densitylab.smu.solver.quadratic import nonnegative_descent
+from densitylab.smu.solver.tree_design import TreeDesign
+
+Design = PlaneDesign | TreeDesign
+
+STARVED = 10.0  # a point whose demand is above this is too far from its optimum for Newton's method
+LARGEST_DEMAND = 1e30  # stands in where a fitted value has underflowed, or is 0
+EM_STEPS = 5
+
+
+class Mixture(NamedTuple):
+    """Atoms, weights that sum to 1, and the ratios that they give on the sample."""
+
+    atoms: Floats
+    weights: Floats
+    fitted: Floats
+    demand: Floats
+    gradient: Floats  # at the atoms
+
+
+def evaluate(design: Design, sample_weights: Floats, atoms: Floats, weights: Floats) -> Mixture:
+    """Normalise the weights, and compute their ratios."""
+    weights = weights / weights.sum()
+    fitted = design.fitted(weights)
+    demand = sample_weights / np.maximum(fitted, sample_weights / LARGEST_DEMAND)
+    return Mixture(atoms, weights, fitted, demand, design.gradient(demand))
+
+
+def refit(
+    design: Design, sample_weights: Floats, old: Mixture, tick: Callable[[], None]
+) -> Mixture:
+    """Take a Newton step, and drop the atoms that it leaves without weight."""
+    mixture = old
+    if (hungry := mixture.gradient > 2).any():
+        # A Newton step can only double a density. EM jumps across orders of magnitude.
+        weights = mixture.weights + hungry / len(sample_weights)
+        for _ in range(EM_STEPS):
+            tick()
+            mixture = evaluate(design, sample_weights, mixture.atoms, weights)
+            weights = mixture.weights * mixture.gradient
+    if mixture.demand.max() <= STARVED:
+        weights = _newton_step(design, sample_weights, mixture, tick)
+        mixture = evaluate(design, sample_weights, mixture.atoms, weights)
+    used = mixture.weights > 0
+    return mixture._replace(
+        atoms=mixture.atoms[used], weights=mixture.weights[used], gradient=mixture.gradient[used]
+    )
+
+
+def _newton_step(
+    design: Design, sample_weights: Floats, mixture: Mixture, tick: Callable[[], None]
+) -> Floats:
+    """Raise the log-likelihood minus the total weight, whose maximum has total weight 1.
+
+    Its Hessian H satisfies H z = gradient, so its quadratic model is (2 gradient - 1)'z - z'Hz/2.
+    """
+    _, weights, fitted, demand, gradient = mixture
+    goal = nonnegative_descent(design.gram(demand / fitted), 2 * gradient - 1, weights, tick)
+    goal /= goal.sum()
+    change = design.fitted(goal) / fitted - 1
+    step, worst = 1.0, change.min()
+    # No density may collapse, and the log-likelihood may fall by rounding error at most.
+    while step * worst < -0.95 or sample_weights @ np.log1p(step * change) < -1e-15:
+        step /= 2
+    return (1 - step) * weights + step * goal
