@@ -114,7 +114,7 @@ def _search(
                 found[count, d], found[count, d + 1] = gradient, level + bound
                 count, settled = count + 1, True
         if not settled:
-            _trim_and_halve(path, depth, gain, best_gain, bound)
+            _trim_and_halve(path, depth, gain, best_gain, level)
             depth = child
             continue
         while depth and next_low[depth, 0] < 0:
@@ -222,12 +222,15 @@ def _scan(
 
 
 @jit
-def _trim_and_halve(path: Path, depth: int, gain: Floats, best_gain: Floats, bound: float) -> None:
+def _trim_and_halve(path: Path, depth: int, gain: Floats, best_gain: Floats, level: float) -> None:
     """Drop the end ranks that the bound rules out, and halve the longest side of what is left."""
     child, longest, length = depth + 1, 0, 0
     for axis in range(len(best_gain)):
         low, high, best = path.low[depth, axis], path.high[depth, axis], path.low[child, axis]
-        needed = best_gain[axis] - bound
+        needed = level - path.base[depth]
+        for other in range(len(best_gain)):  # subtracting a huge term from the bound loses the rest
+            if other != axis:
+                needed -= best_gain[other]
         while low < best and gain[low] <= needed:
             low += 1
         while high > best and gain[high] <= needed:

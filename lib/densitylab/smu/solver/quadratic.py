@@ -16,11 +16,13 @@ DROPS_PER_CALL = 20  # compiled code cannot be interrupted, so each call is kept
 def nonnegative_descent(
     hessian: Floats, target: Floats, start: Floats, tick: Callable[[], None]
 ) -> Floats:
-    """Lower z'Hz/2 - target'z over z >= 0, from `start`.
+    """Lower z'Hz/2 - target'z over z >= 0, from `start`. H has no negative entry.
 
     The result is the minimum over the variables that it leaves positive. Dropping all negative
     variables at once is fast and nearly always descends; dropping one at a time always does.
     """
+    # Such a variable is 0 at the minimum, and its tiny pivot would ruin the accuracy of the rest.
+    start = np.where(target > 0, start, 0)
     pull = target + RIDGE * hessian.diagonal() * start
 
     def solve(free: Integers) -> tuple[Floats, Floats]:
@@ -35,7 +37,7 @@ def nonnegative_descent(
         z[free] = values
         return z
 
-    free = np.arange(len(start))
+    free = np.flatnonzero(target > 0)
     factor, z = solve(free)
     for _ in range(2):  # newcomers go first: many of them compete for one place
         if (unwanted := (z < 0) & (start[free] == 0)).any():

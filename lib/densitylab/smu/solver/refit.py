@@ -15,6 +15,7 @@ Design = PlaneDesign | TreeDesign
 STARVED = 10.0  # a point whose demand is above this is too far from its optimum for Newton's method
 LARGEST_DEMAND = 1e30  # stands in where a fitted value has underflowed, or is 0
 EM_STEPS = 5
+LARGEST_FALL = 0.9  # the quadratic model sees little harm in a density of 0
 
 
 class Mixture(NamedTuple):
@@ -42,7 +43,7 @@ def refit(
     mixture = old
     if (hungry := mixture.gradient > 2).any():
         # A Newton step can only double a density. EM jumps across orders of magnitude.
-        weights = mixture.weights + hungry / len(sample_weights)
+        weights = mixture.weights + hungry * sample_weights.min()
         for _ in range(EM_STEPS):
             tick()
             mixture = evaluate(design, sample_weights, mixture.atoms, weights)
@@ -67,8 +68,7 @@ def _newton_step(
     goal = nonnegative_descent(design.gram(demand / fitted), 2 * gradient - 1, weights, tick)
     goal /= goal.sum()
     change = design.fitted(goal) / fitted - 1
-    step, worst = 1.0, change.min()
-    # No density may collapse, and the log-likelihood may fall by rounding error at most.
-    while step * worst < -0.95 or sample_weights @ np.log1p(step * change) < -1e-15:
+    step = LARGEST_FALL / max(-change.min(), LARGEST_FALL)
+    while sample_weights @ np.log1p(step * change) < -1e-15:  # more than rounding error
         step /= 2
     return (1 - step) * weights + step * goal
