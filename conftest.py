@@ -15,3 +15,9 @@ def isolated_figures():
     with matplotlib.rc_context():
         yield
     pyplot.close("all")
+
+
+def pytest_collectstart(collector):
+    # nbval compares the plain verdict line. The HTML beside it has digits that vary by machine.
+    if collector.path.suffix == ".ipynb":
+        collector.skip_compare += ("text/html", "stderr")

@@ -5,25 +5,18 @@ Both follow the conventions of Kim and Guntuboyina: no factor 1/2, so they run f
 
 from collections.abc import Iterator
 from math import comb, prod
-from typing import NamedTuple
 
 import numpy as np
 
 from densitylab.common.inputs import as_integer, require_choice
 from densitylab.common.jit import jit
+from densitylab.common.monte_carlo import MonteCarloEstimate, mean_of
 from densitylab.common.types import Floats, Integers, Seed
 from densitylab.smu.density import SMUDensity, column_order
 
 MAX_WORK = 2 * 10**9  # slabs times atoms: some seconds
 ENTRIES_PER_BATCH = 2**17
 DRAWS_PER_BATCH = 10**6
-
-
-class MonteCarloEstimate(NamedTuple):
-    """A mean of random draws, and its standard error."""
-
-    estimate: float
-    standard_error: float
 
 
 def hellinger_squared(p: SMUDensity, q: SMUDensity) -> float:
@@ -103,14 +96,14 @@ def monte_carlo_distance(
     Returns
     -------
     MonteCarloEstimate
-        The pair ``(estimate, standard_error)``.
+        It unpacks as ``estimate, standard_error``.
 
     Examples
     --------
     >>> import densitylab as dl
     >>> p, q = dl.SMUDensity([1], [1]), dl.SMUDensity([4], [1])
     >>> estimate, error = dl.monte_carlo_distance(p, q, rng=0)
-    >>> abs(estimate - dl.hellinger_squared(p, q)) < 4 * error
+    >>> print(abs(estimate - dl.hellinger_squared(p, q)) < 4 * error)
     True
     """
     require_choice(distance, "distance", ("hellinger_squared", "total_variation"))
@@ -123,7 +116,7 @@ def monte_carlo_distance(
         ratio = np.exp(-np.abs(p.logpdf(x) - q.logpdf(x)))  # the smaller density over the larger
         difference = 1 - ratio if distance == "total_variation" else (1 - np.sqrt(ratio)) ** 2
         batch[:] = 2 * difference / (1 + ratio)
-    return MonteCarloEstimate(float(terms.mean()), float(terms.std(ddof=1) / np.sqrt(n)))
+    return mean_of(terms)
 
 
 def _aligned(p: SMUDensity, q: SMUDensity) -> SMUDensity:

@@ -1,0 +1,48 @@
+"""Execute chapters and store their outputs, or try them with other seeds and store nothing."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+from time import monotonic
+
+import nbformat
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+
+SEED_LINE = re.compile(r"^rng = np\.random\.default_rng\(\d+\)", re.MULTILINE)
+
+
+def run(path: Path, seed: int | None) -> None:
+    """Run one notebook, with its own seed or with another."""
+    notebook = nbformat.read(path, as_version=4)
+    if seed is not None:
+        for cell in notebook.cells:
+            cell.source = SEED_LINE.sub(f"rng = np.random.default_rng({seed})", cell.source)
+    folder = {"metadata": {"path": path.parent}}
+    NotebookClient(notebook, resources=folder, record_timing=False, coalesce_streams=True).execute()
+    if seed is None:
+        nbformat.write(notebook, path)
+
+
+def main() -> None:
+    """Run every notebook that is named, and fail at the end if one of them did."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", nargs="+", type=Path)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[None])
+    arguments = parser.parse_args()
+    failures = 0
+    for path in arguments.notebooks:
+        for seed in arguments.seeds:
+            start, name = monotonic(), path if seed is None else f"{path}, seed {seed}"
+            try:
+                run(path, seed)
+                print(f"{name}: {monotonic() - start:.0f} s", flush=True)
+            except CellExecutionError as error:
+                failures += 1
+                print(f"{name}: FAILED\n{error}", flush=True)
+    sys.exit(failures > 0)
+
+
+if __name__ == "__main__":
+    main()
