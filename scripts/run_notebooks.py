@@ -21,8 +21,16 @@ def run(path: Path, seed: int | None) -> None:
             cell.source = SEED_LINE.sub(f"rng = np.random.default_rng({seed})", cell.source)
     folder = {"metadata": {"path": path.parent}}
     NotebookClient(notebook, resources=folder, record_timing=False, coalesce_streams=True).execute()
+    for cell in notebook.cells:
+        for output in [output for output in cell.get("outputs", []) if _is_warning(output)]:
+            print(output.text, file=sys.stderr)  # for the author: it names this machine's files
+            cell.outputs.remove(output)
     if seed is None:
         nbformat.write(notebook, path)
+
+
+def _is_warning(output: nbformat.NotebookNode) -> bool:
+    return output.get("name") == "stderr"
 
 
 def main() -> None:

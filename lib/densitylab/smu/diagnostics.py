@@ -55,8 +55,24 @@ def compare(density: SMUDensity, sample: WeightedSample) -> Comparison:
 
 
 def alarm_distance(effective_size: float, d: int) -> float:
-    """Give the distance that samples from an SMU density rarely reach: a rule of thumb."""
-    return max(SMALLEST_ALARM, float((1.7 + 0.3 * d) / np.sqrt(effective_size)))
+    """Give the distance above which a fit warns: a rule of thumb, and not a test.
+
+    For uniform samples in up to three dimensions, the least favourable that were simulated, it
+    is about seven standard deviations above the mean. With more columns, samples of a size that
+    can be fitted often exceed it even if the model is right, and their fits are indeed poor.
+    """
+    return max(SMALLEST_ALARM, float((2.1 + 0.5 * min(d, 3)) / np.sqrt(effective_size)))
+
+
+def misfit_warning(distance: float, d: int) -> ModelFitWarning:
+    """Say what a large distance means, and what may have caused it."""
+    too_few = f"With {d} columns, too few rows have the same effect. " if d > 3 else ""
+    return ModelFitWarning(
+        f"The fitted and empirical distribution functions differ by {distance:.2f}, so this fit "
+        "does not describe the data. The model needs a density that decreases away from 0 in every "
+        f"column: for p-values, use raw ones, not adjusted ones. {too_few}"
+        "See fit.plot_diagnostic()."
+    )
 
 
 def _with_predecessors(below: Floats, levels: Floats) -> Integers:

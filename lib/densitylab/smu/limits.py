@@ -10,18 +10,8 @@ MAX_COLUMNS = 50
 MAX_ATOMS = 5000  # the solver factorises a dense matrix of about this order
 # Distinct rows, by the number of columns that vary. The last entry holds for all higher numbers.
 MAX_ROWS = {
-    "exact": {
-        2: 3_000_000,
-        3: 100_000,
-        4: 10_000,
-        5: 3000,
-        6: 1200,
-        7: 700,
-        8: 500,
-        10: 300,
-        15: 200,
-    },
-    "exemplar": {2: 5_000_000, 3: 500_000, 4: 200_000, 5: 100_000},
+    "exact": {2: 3_000_000, 3: 100_000, 4: 10_000, 5: 2000, 6: 1000, 7: 500},
+    "exemplar": {2: 5_000_000, 3: 300_000, 4: 100_000, 5: 50_000},
 }
 SMALL_GRID = 10**7  # heavily tied data with no more corners than this is easy at any size
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from densitylab.common.inputs import as_number, as_weights, require_choice
 from densitylab.common.progress import status_line
 from densitylab.smu.density import SMUDensity
-from densitylab.smu.diagnostics import ModelFitWarning, alarm_distance, compare
+from densitylab.smu.diagnostics import alarm_distance, compare, misfit_warning
 from densitylab.smu.fit import SMUFit
 from densitylab.smu.limits import require_feasible
 from densitylab.smu.observations import as_corner, as_observations, raised_to_floor
@@ -129,13 +129,7 @@ def smu_mle(
     if not fit.converged and max_time is None:
         raise RuntimeError(f"Rounding leaves a gap of {solution.gap:.1e}. Use a larger tol.")
     if fit.converged and fit.cdf_distance > fit.alarm_distance:
-        message = (
-            f"The fitted and empirical distribution functions differ by {fit.cdf_distance:.2f}, so "
-            "this fit does not describe the data. The model needs a density that decreases away "
-            "from 0 in every column: for p-values, use raw ones, not adjusted ones. "
-            "See fit.plot_diagnostic()."
-        )
-        warnings.warn(message, ModelFitWarning, stacklevel=2)
+        warnings.warn(misfit_warning(fit.cdf_distance, d), stacklevel=2)
     return fit
 
 
