@@ -1,10 +1,19 @@
 format: jb-book
 root: book/introduction
 parts:
+  - caption: Start
+    chapters:
+      - file: notebooks/tour
   - caption: Scale mixtures of uniforms
     chapters:
       - file: notebooks/smu/grenander
+      - file: notebooks/smu/mixtures
+      - file: notebooks/smu/computing
+      - file: notebooks/smu/leukaemia
   - caption: Reference
     chapters:
       - file: book/ledger
+      - file: book/reference
+      - file: book/performance
+      - file: book/contributing
       - file: book/bibliography

@@ -64,13 +64,14 @@ def alarm_distance(effective_size: float, d: int) -> float:
     return max(SMALLEST_ALARM, float((2.1 + 0.5 * min(d, 3)) / np.sqrt(effective_size)))
 
 
-def misfit_warning(distance: float, d: int) -> ModelFitWarning:
+def misfit_warning(distance: float, d: int, restricted: bool) -> ModelFitWarning:
     """Say what a large distance means, and what may have caused it."""
     too_few = f"With {d} columns, too few rows have the same effect. " if d > 3 else ""
+    exemplar = "The exemplar method alone can also cause it. " if restricted else ""
     return ModelFitWarning(
         f"The fitted and empirical distribution functions differ by {distance:.2f}, so this fit "
         "does not describe the data. The model needs a density that decreases away from 0 in every "
-        f"column: for p-values, use raw ones, not adjusted ones. {too_few}"
+        f"column: for p-values, use raw ones, not adjusted ones. {too_few}{exemplar}"
         "See fit.plot_diagnostic()."
     )
 

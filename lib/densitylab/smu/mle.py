@@ -129,7 +129,7 @@ def smu_mle(
     if not fit.converged and max_time is None:
         raise RuntimeError(f"Rounding leaves a gap of {solution.gap:.1e}. Use a larger tol.")
     if fit.converged and fit.cdf_distance > fit.alarm_distance:
-        warnings.warn(misfit_warning(fit.cdf_distance, d), stacklevel=2)
+        warnings.warn(misfit_warning(fit.cdf_distance, d, restricted), stacklevel=2)
     return fit
 
 

@@ -21,7 +21,9 @@ MOST_LINES = 400  # a finer mesh than this cannot be seen
 SURFACE_LINES = 70
 MOST_PANELS = 10
 SMALLEST = np.finfo(float).smallest_subnormal
-POWER_OF_TEN = FuncFormatter(lambda power, _: f"$10^{{{power:g}}}$")
+POWER_OF_TEN = FuncFormatter(
+    lambda power, _: f"{10**power:.3g}" if abs(power) <= 2 else f"$10^{{{power:g}}}$"
+)
 
 
 def steps(density: SMUDensity, ax: Axes | None, *, log: bool, **options: Any) -> Axes:
@@ -32,6 +34,9 @@ def steps(density: SMUDensity, ax: Axes | None, *, log: bool, **options: Any) ->
     options = {"baseline": None if log else 0, "linewidth": 1.8} | options
     if log:
         ax.set(xscale="log", yscale="log")
+    if log and heights[0] > 1e100:  # matplotlib's own ticks would overflow past the top
+        ax.set_yticks(10.0 ** np.arange(0, np.log10(heights[0]), 50))
+        ax.set_yticks([], minor=True)
     ax.stairs(heights, np.append(_lower_end(knots, log), knots), **options)
     ax.set(xlabel=_label(density, 0), ylabel="density")
     return ax

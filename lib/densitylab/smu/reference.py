@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from densitylab.common.inputs import as_weights
+from densitylab.common.types import Floats
 from densitylab.smu.density import SMUDensity
 from densitylab.smu.observations import as_observations, raised_to_floor
 
@@ -18,7 +19,7 @@ def smu_mle_cvxpy(x: ArrayLike, *, weights: ArrayLike | None = None) -> SMUDensi
     maximise :math:`\sum_i w_i \log u_i` subject to :math:`\sum_{x_i \le \theta} u_i \le V(\theta)`
     for every corner. The multipliers of those constraints are the mixing weights.
 
-    It needs the extra ``reference``, takes seconds at n = 200, and gives no certificate.
+    It needs the extra ``reference``, takes many seconds at n = 200, and gives no certificate.
 
     Parameters
     ----------
@@ -46,6 +47,20 @@ def smu_mle_cvxpy(x: ArrayLike, *, weights: ArrayLike | None = None) -> SMUDensi
     points = raised_to_floor(table, None)
     masses = np.ones(len(points)) if weights is None else as_weights(weights, table)
     points, masses = points[masses > 0], masses[masses > 0] / masses.sum()
+    corners, ratios = critical_corners(points)
+    u = cp.Variable(len(points))
+    constraint = ratios / len(points) @ u <= 1
+    problem = cp.Problem(cp.Maximize(len(points) * masses @ cp.log(u)), [constraint])
+    problem.solve(cp.CLARABEL, max_step_fraction=0.8)  # with longer steps it often fails
+    mixing = np.maximum(constraint.dual_value, 0)
+    return SMUDensity(corners, mixing / mixing.sum(), columns=table.columns)
+
+
+def critical_corners(points: Floats) -> tuple[Floats, Floats]:
+    """List the corners whose box cannot shrink, and each box's density at each point.
+
+    A point's densities are scaled to have mean 1. That moves no optimum, and helps the solver.
+    """
     axes = [np.unique(column) for column in points.T]
     if len(points) * np.prod([float(len(axis)) for axis in axes]) > MAX_ENTRIES:
         raise ValueError(
@@ -56,11 +71,5 @@ def smu_mle_cvxpy(x: ArrayLike, *, weights: ArrayLike | None = None) -> SMUDensi
     inside: np.ndarray = np.all(points <= grid[:, None], axis=2)
     touched = ((points == grid[:, None]) & inside[:, :, None]).any(axis=1).all(axis=1)
     grid, inside = grid[touched], inside[touched]
-
-    # With u_i = V(x_i) v_i, every coefficient is a ratio of volumes between 0 and 1.
     ratios = inside * (np.minimum(points, grid[:, None]) / grid[:, None]).prod(axis=2)
-    v = cp.Variable(len(points))
-    constraint = ratios @ v <= 1
-    cp.Problem(cp.Maximize(len(points) * masses @ cp.log(v)), [constraint]).solve(cp.CLARABEL)
-    mixing = np.maximum(constraint.dual_value, 0)
-    return SMUDensity(grid, mixing / mixing.sum(), columns=table.columns)
+    return grid, ratios / ratios.mean(axis=0)

@@ -1,0 +1,1 @@
+"""Measurements beside their peers and targets. Run them with ``python -m benchmarks``."""

@@ -1,0 +1,59 @@
+"""Time things side by side, and print the ratios."""
+
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+OUTSIDE = Path(__file__).resolve().parents[2] / "shared"
+
+
+def outside_file(name: str) -> Path | None:
+    """Find a file that may not be redistributed, or say that it is missing."""
+    if (OUTSIDE / name).exists():
+        return OUTSIDE / name
+    print(f"Skipping what needs {name}: there is no copy beside the checkout.")
+    return None
+
+
+def baseline(name: str) -> dict[str, Any] | None:
+    """Load a baseline program's functions by name, if it is there."""
+    path = outside_file(f"baselines/{name}.py")
+    return path and runpy.run_path(str(path))
+
+
+def seconds(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
+    """Run the jobs in turn several times, and give the best time of each.
+
+    Taking turns exposes all to the same load, and the minimum leaves out compilation.
+    """
+    best = [float("inf")] * len(jobs)
+    for _ in range(repeats):
+        for k, job in enumerate(jobs):
+            start = perf_counter()
+            job()
+            best[k] = min(best[k], perf_counter() - start)
+    return best
+
+
+def heading() -> None:
+    """Print the head of a Markdown table."""
+    print("| Work | Time | Peer | Its time | Ratio | Target | Met |\n|---|--:|---|--:|--:|--:|---|")
+
+
+def row(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:
+    """Print our time over a peer's, and whether that is at most the target."""
+    cells = [work, _duration(ours), peer, _duration(theirs), _ratio(ours / theirs)]
+    verdict = (
+        ["", ""] if target is None else [_ratio(target), "yes" if ours <= target * theirs else "NO"]
+    )
+    print(f"| {' | '.join(cells + verdict)} |", flush=True)
+
+
+def _duration(time: float) -> str:
+    return f"{time:.3g} s" if time >= 1 else f"{1000 * time:.3g} ms"
+
+
+def _ratio(value: float) -> str:
+    return f"{value:.2f}" if value >= 0.1 else f"1/{1 / value:.0f}"

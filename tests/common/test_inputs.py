@@ -1,0 +1,56 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from densitylab.common.inputs import as_integer, as_sample, as_weights
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [1, 2],
+        (Decimal(1), Fraction(2)),
+        range(1, 3),
+        np.array([1, 2], ">f4"),
+        np.array([[1], [2]]),
+        pd.Series([1, 2], dtype="Float64"),
+        pd.Series([1, 2], dtype="category"),
+    ],
+)
+def test_numbers_of_any_type_become_one_column_of_doubles(data):
+    values = as_sample(data).values
+    assert (values.dtype, values.tolist()) == (np.float64, [[1], [2]])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ([1, "2"], r"text \('2'\) at row 1"),
+        ([True, False], "bool value"),
+        ([1j], "complex128 value"),
+        (pd.Series([1, pd.NA], dtype="Int64"), "missing value.*row 1"),
+        (pd.to_datetime(["2020-01-01"]), "not a real number"),
+        ([10**400], "above 1.8e308"),
+        ({"a": [1]}, "single dict"),
+        ("data.csv", "single str"),
+    ],
+)
+def test_anything_else_is_named(data, message):
+    with pytest.raises(ValueError, match=message):
+        as_sample(data)
+
+
+def test_weights_in_another_order_than_the_rows_are_ambiguous():
+    rows = as_sample(pd.Series([1, 2], index=["a", "b"]))
+    with pytest.raises(ValueError, match="different row labels"):
+        as_weights(pd.Series([1, 2], index=["b", "a"]), rows)
+
+
+@pytest.mark.parametrize("value", [1.5, -1, True, "3", None, np.nan, np.inf])
+def test_a_count_must_be_a_whole_number_in_range(value):
+    assert as_integer(1e3, "n", at_least=0) == 1000
+    with pytest.raises(ValueError, match="n must be"):
+        as_integer(value, "n", at_least=0)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import densitylab as dl
+from smu_oracles import SAMPLES, distances
+
+
+def two_mixtures(kind, k, d):
+    rng = np.random.default_rng(d)
+    return [dl.SMUDensity(SAMPLES[kind](rng, (k, d)), rng.dirichlet(np.ones(k))) for _ in "pq"]
+
+
+@pytest.mark.parametrize(("k", "d"), [(50, 1), (20, 2), (7, 3), (4, 4)])
+@pytest.mark.parametrize("kind", ["exponential", "few values", "antichain", "all doubles"])
+def test_exact_distances_agree_with_a_sum_over_all_cells(kind, k, d):
+    p, q = two_mixtures(kind, k, d)
+    found = dl.hellinger_squared(p, q), dl.total_variation(p, q)
+    np.testing.assert_allclose(found, distances(p, q), atol=1e-11)
+    assert dl.hellinger_squared(p, p) == pytest.approx(0, abs=1e-15)
+
+
+@pytest.mark.parametrize("name", ["hellinger_squared", "total_variation"])
+def test_the_monte_carlo_error_is_the_spread_of_its_estimates(name):
+    p, q = two_mixtures("exponential", 10, 3)
+    runs = [dl.monte_carlo_distance(p, q, distance=name, n=500, rng=seed) for seed in range(200)]
+    scores = np.array([(value - getattr(dl, name)(p, q)) / error for value, error in runs])
+    assert abs(scores.mean()) < 4 / np.sqrt(200)
+    assert abs(scores.std() - 1) < 4 / np.sqrt(400)
+
+
+@pytest.mark.parametrize(("atoms", "d"), [(44_000, 2), (1500, 3), (330, 4), (145, 5)])
+def test_beyond_the_stated_size_the_estimate_is_offered(atoms, d):
+    p, q = two_mixtures("exponential", round(0.55 * atoms), d)
+    with pytest.raises(ValueError, match="monte_carlo_distance"):
+        dl.hellinger_squared(p, q)
+    assert 0 < dl.monte_carlo_distance(p, q, n=200, rng=0).estimate < 2
+
+
+def test_a_distance_needs_two_densities_of_one_dimension():
+    p = dl.SMUDensity([1], [1])
+    with pytest.raises(ValueError, match=r"fit\.density"):
+        dl.total_variation(dl.smu_mle([1]), p)
+    with pytest.raises(ValueError, match="1 and 2 axes"):
+        dl.total_variation(p, dl.SMUDensity([[1, 1]], [1]))
