@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
-NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/background/*.ipynb notebooks/smu/*.ipynb notebooks/l2/*.ipynb)
+NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 
 # Jupyter finds its kernel through PATH.
 export PATH := $(BIN):$(PATH)

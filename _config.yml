@@ -17,18 +17,28 @@ html:
   extra_footer: <p>Code and text are under the MIT licence. The data sets keep their own.</p>
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_exercise
-    - sphinx_proof
-    - sphinx-mathjax-offline
   local_extensions:
     ledger: book/_extensions
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
+    # The whole list, since the default one has sphinx-thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - ledger
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_exercise
+      - sphinx_external_toc
+      - sphinx-mathjax-offline
+      - sphinx_proof
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     html_css_files: [book.css]
     html_static_path: [book/_static]
     html_theme_options:
