@@ -45,8 +45,9 @@ class GridCorners:
             tick()
             found = np.concatenate([found, batch])
             bound = batch[:, -1].max(initial=bound)
-            if len(found) > 100 * most:  # thin as we go, to keep the memory bounded
-                found = found[_most_promising(found[:, :-2], found[:, -2], 20 * most)]
+            if len(found) > 10 * most:  # there are plenty, so look only for better ones
+                self.grid.level = max(self.grid.level, np.quantile(found[:, -2], 0.8))
+                found = found[_most_promising(found[:, :-2], found[:, -2], 2 * most)]
         return found[_most_promising(found[:, :-2], found[:, -2], most), :-2], bound
 
 

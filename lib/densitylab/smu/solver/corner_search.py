@@ -12,15 +12,19 @@ coordinate, whose maximum is found in one scan. The error is quadratic in the si
 """
 
 from collections.abc import Iterator
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from densitylab.common.jit import jit
+from densitylab.common.threads import thread_map
 from densitylab.common.types import Floats, Integers
 
 WORK_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so each call is kept short
-CORNERS_PER_CALL = 4096
+CORNERS_PER_CALL = 512
+STRIPS = 8
+LOG2_LARGE_GRID = 26  # on a smaller grid, threads cost more than they save
 LARGEST_EXCESS = 1e100  # the bound also holds with each e_j capped, and then nothing overflows
 GOOD_ENOUGH = 0.2  # stop splitting a box once a corner in it reaches this share of its bound
 WORTH_A_LOOK = 0.4  # below this share of the mass counted too early, a bound rarely shows a corner
@@ -48,38 +52,57 @@ class Path(NamedTuple):
 
 
 class CornerSearch:
-    """The search over one sample's grid."""
+    """The search over one sample's grid, in strips that can be searched at the same time."""
 
     def __init__(self, points: Floats) -> None:
-        n, d = points.shape
         columns = [np.unique(column, return_inverse=True) for column in points.T]
         sizes = np.array([len(values) for values, _ in columns])
         first = sizes.cumsum() - sizes
         ranks = np.column_stack([rank for _, rank in columns]) + first
         values = np.concatenate([values for values, _ in columns])
         self.grid = Grid(values, ranks.astype(np.uint32))
-        # Each step down halves the longest side, which bounds the depth and the space.
-        halvings = int(np.ceil(np.log2(sizes)).sum())
-        depths = halvings + 3  # with an empty parent above the root, and a trial corner below
-        space = len(values) + 2 * d * d * int(sizes.max()) + 3 * d * depths
-        low, high, next_low, next_high, offset = np.zeros((5, depths, d), np.int64)
-        low[:2], high[:2], offset[0] = first, first + sizes - 1, first
-        self.path = Path(
-            low, high, next_low, next_high, np.zeros(depths), np.zeros(space), offset,
-            size=np.full(depths, n), members=np.arange(n, dtype=np.uint32),
-        )  # fmt: skip
+        # The strips depend on the data alone, so the result does not depend on the machine.
+        strips = min(STRIPS, sizes[0]) if np.log2(sizes).sum() > LOG2_LARGE_GRID else 1
+        edges = np.arange(strips + 1) * sizes[0] // strips
+        self.paths = [_start_path(len(points), sizes, *ends) for ends in pairwise(edges)]
+        self.level = 1.0
 
     def search(self, demand: Floats, level: float) -> Iterator[Floats]:
         """Yield batches of rows: a corner, its gradient, and a bound on the gradient in its box.
 
-        Outside the boxes that are reported, no gradient exceeds the level.
+        Outside the boxes that are reported, no gradient exceeds `self.level`. That starts at
+        `level`, and the caller may raise it between batches.
         """
-        self.path.next_low[:] = -1
-        gain, depth = np.zeros(len(self.grid.values)), 1
+        self.level = level
+        walks = [self._walk(path, demand) for path in self.paths]
+        while walks:
+            batches, unfinished = zip(*thread_map(next, walks), strict=True)
+            walks = list(compress(walks, unfinished))
+            yield np.concatenate(batches)
+
+    def _walk(self, path: Path, demand: Floats) -> Iterator[tuple[Floats, bool]]:
+        path.next_low[:] = -1
+        gain, depth = np.empty(len(self.grid.values)), 1
         while depth:
-            found = np.empty((CORNERS_PER_CALL, self.path.low.shape[1] + 2))
-            depth, count = _search(self.grid, demand, level, self.path, gain, depth, found)
-            yield found[:count]
+            found = np.empty((CORNERS_PER_CALL, path.low.shape[1] + 2))
+            depth, count = _search(self.grid, demand, self.level, path, gain, depth, found)
+            yield found[:count], depth > 0
+
+
+def _start_path(n: int, sizes: Integers, start: int, stop: int) -> Path:
+    """Make a path whose root is the strip with first ranks from `start` up to `stop`."""
+    d, first = len(sizes), sizes.cumsum() - sizes
+    # Each step down halves the longest side, which bounds the depth and the space.
+    halvings = int(np.ceil(np.log2(sizes)).sum())
+    depths = halvings + 3  # with an empty parent above the root, and a trial corner below
+    space = sizes.sum() + 2 * d * d * sizes.max() + 3 * d * depths
+    low, high, next_low, next_high, offset = np.zeros((5, depths, d), np.int64)
+    low[:2], high[:2], offset[0] = first, first + sizes - 1, first
+    low[1, 0], high[1, 0] = start, stop - 1
+    return Path(
+        low, high, next_low, next_high, np.zeros(depths), np.zeros(space), offset,
+        size=np.full(depths, n), members=np.arange(n, dtype=np.uint32),
+    )  # fmt: skip
 
 
 @jit
@@ -151,10 +174,12 @@ def _inherit_singles(values: Floats, path: Path, depth: int, gain: Floats) -> No
             passed += single[np.uint64(source + rank)] * (values[np.uint64(rank)] / values[edge])
         base += passed * others
         offset[depth, axis] = free
-        for rank in range(edge + 1, high[depth, axis] + 1):
-            single[np.uint64(free + rank - edge)] = single[np.uint64(source + rank)] * others
-            gain[np.uint64(rank)] = 0.0
-        free += high[depth, axis] - edge + 1
+        width = high[depth, axis] - edge + 1
+        theirs, own = single[source + edge :], single[free : free + width]
+        for step in range(width):
+            own[step] = theirs[step] * others
+        gain[edge : edge + width] = 0.0
+        free += width
     path.base[depth] = base
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from densitylab.common.jit import jit
-from densitylab.common.types import Floats, Integers
+from densitylab.common.types import Booleans, Floats, Integers
 
 RIDGE = 1e-11  # atoms can be linearly dependent; the ridge pulls towards the start, so adds no bias
-BLOCK_ATTEMPTS = 12
+NEWCOMER_ATTEMPTS = 5
 DROPS_PER_CALL = 20  # compiled code cannot be interrupted, so each call is kept short
 
 
@@ -18,48 +18,50 @@ def nonnegative_descent(
 ) -> Floats:
     """Lower z'Hz/2 - target'z over z >= 0, from `start`. H has no negative entry.
 
-    The result is the minimum over the variables that it leaves positive. Dropping all negative
-    variables at once is fast and nearly always descends; dropping one at a time always does.
+    The result is the minimum over the variables that it leaves positive. Those that start at 0 and
+    turn negative are dropped together. The rest go one at a time, so that the value always falls.
     """
     # Such a variable is 0 at the minimum, and its tiny pivot would ruin the accuracy of the rest.
     start = np.where(target > 0, start, 0)
     pull = target + RIDGE * hessian.diagonal() * start
 
-    def solve(free: Integers) -> tuple[Floats, Floats]:
+    def solve(factor: Floats, free: Integers) -> tuple[Floats, Floats]:
         tick()
-        factor, failed = dpotrf(_submatrix(hessian, free).T, lower=True, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError("rounding has made the Hessian indefinite")
-        return factor.T, dpotrs(factor, pull[free], lower=True)[0]
-
-    def expand(free: Integers, values: Floats) -> Floats:
-        z = np.zeros(len(start))
-        z[free] = values
-        return z
+        reduced = dtrtrs(factor.T, pull[free], lower=True)[0]
+        return reduced, dtrtrs(factor.T, reduced, lower=True, trans=1)[0]
 
     free = np.flatnonzero(target > 0)
-    factor, z = solve(free)
-    for _ in range(2):  # newcomers go first: many of them compete for one place
+    factor = _cholesky(_submatrix(hessian, free))
+    reduced, z = solve(factor, free)
+    for _ in range(NEWCOMER_ATTEMPTS):  # many newcomers compete for one place
         if (unwanted := (z < 0) & (start[free] == 0)).any():
-            free = free[~unwanted]
-            factor, z = solve(free)
-
-    kept, guess = free, z
-    for _ in range(BLOCK_ATTEMPTS):
-        if guess.min() >= 0:
-            step = expand(kept, guess) - start
-            if step @ (hessian @ (start + step / 2) - target) < 0 or kept is free:
-                return expand(kept, guess)
-            break
-        kept = kept[guess > 0]
-        guess = solve(kept)[1]
+            factor, free = _without(factor, unwanted), free[~unwanted]
+            reduced, z = solve(factor, free)
 
     point, size = start[free], len(free)
-    reduced = factor @ z
     while z[:size].min() < 0:
         tick()
         size = _drop_blocking(factor, reduced, z, point, free, size)
-    return expand(free[:size], z[:size])
+    result = np.zeros(len(start))
+    result[free[:size]] = z[:size]
+    return result
+
+
+def _cholesky(block: Floats) -> Floats:
+    """Overwrite an upper triangle H with the upper triangular R for which R'R = H."""
+    factor, failed = dpotrf(block.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("rounding has made the Hessian indefinite")
+    return factor.T
+
+
+def _without(factor: Floats, unwanted: Booleans) -> Floats:
+    """Remove variables from a Cholesky factor. Its rows before the first of them stay valid."""
+    first, columns = unwanted.argmax(), factor.compress(~unwanted, axis=1)
+    tail = columns[first:, first:]
+    smaller = columns[: columns.shape[1]]
+    smaller[first:, first:] = _cholesky(tail.T @ tail)
+    return smaller
 
 
 @jit

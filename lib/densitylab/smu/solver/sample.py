@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from densitylab.common.jit import jit
 from densitylab.common.types import Floats
 
 
@@ -28,8 +29,9 @@ def merge_duplicates(x: Floats, weights: Floats | None) -> WeightedSample:
     if weights is not None:
         x, weights = x[weights > 0], weights[weights > 0] / weights.max()
     if x.shape[1] == 1 and weights is None:  # a plain sort is several times faster than an argsort
-        values, counts = np.unique(x, return_counts=True)
-        return WeightedSample(values[:, None], counts / len(x))
+        values, shares = np.sort(x[:, 0]), np.empty(len(x))
+        distinct = _pool_ties(values, shares)
+        return WeightedSample(values[:distinct, None], shares[:distinct])
     group = np.unique(x[:, 0], return_inverse=True)[1]
     for column in x.T[1:]:
         if group.max() < len(x) - 1:
@@ -41,9 +43,21 @@ def merge_duplicates(x: Floats, weights: Floats | None) -> WeightedSample:
     return WeightedSample(points, totals / totals.sum())
 
 
+@jit
+def _pool_ties(ascending: Floats, shares: Floats) -> int:
+    """Move the distinct values to the front, write their shares, and return their number."""
+    distinct, start = 0, 0
+    for stop in range(1, len(ascending) + 1):
+        if stop == len(ascending) or ascending[stop] != ascending[start]:
+            ascending[distinct], shares[distinct] = ascending[start], (stop - start) / len(shares)
+            distinct, start = distinct + 1, stop
+    return distinct
+
+
 def visible_weights(weights: Floats, tol: float) -> Floats:
     """Raise the weights that would drown in rounding, by tol / 1000 at most in all.
 
     Larger weights only raise the gradient, so a certificate for them holds for the true ones.
     """
-    return np.maximum(weights, tol / 1000 / len(weights))
+    least = tol / 1000 / len(weights)
+    return weights if weights.min() >= least else np.maximum(weights, least)
