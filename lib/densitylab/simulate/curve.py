@@ -110,7 +110,7 @@ class Curve:
                 "The trial returns several numbers. Plot one of them: curve[0].plot()."
             )
         ax = axes_or_new(ax)
-        options = {"marker": "o", "markersize": 4} | options
+        options = {"marker": "o", "markersize": 4, **options}
         ax.errorbar(self.sizes, means, 2 * errors, **options)
         ax.set(xscale="log", yscale="log", xlabel="sample size $n$")
         return ax

@@ -1,7 +1,9 @@
 """Run a random trial many times, each on its own stream of random numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,6 +14,8 @@ from densitylab.common.inputs import as_integer
 from densitylab.common.progress import status_line
 from densitylab.common.types import Floats, Seed
 from densitylab.simulate.curve import Curve
+from densitylab.simulate.fingerprint import fingerprint
+from densitylab.simulate.store import Folder, Store, stream_key
 
 Trial = Callable[[Generator], ArrayLike]
 
@@ -25,6 +29,7 @@ def replicate(
     rng: Seed = None,
     workers: int | None = None,
     progress: bool | None = None,
+    cache: Folder | None = None,
 ) -> Floats:
     """Collect the results of independent calls of ``trial(rng)``.
 
@@ -39,9 +44,14 @@ def replicate(
         The source of the streams.
     workers : int, optional
         The number of processes; -1 means one for each core. The default is one, or whatever an
-        enclosing ``joblib.parallel_config`` says.
+        enclosing ``joblib.parallel_config`` says, such as ``backend="dask"`` for a cluster.
     progress : bool, optional
         Show a progress bar always or never. By default it appears after two seconds.
+    cache : path, optional
+        A folder in which results are kept as they arrive, so that the same call resumes after an
+        interruption. They are reused only if the trial's code, all the code and values that it
+        refers to, the installed packages and `rng` are the same. Files that the trial reads are
+        not watched: load data outside it.
 
     Returns
     -------
@@ -54,7 +64,7 @@ def replicate(
     >>> print(round(mean_of(largest).estimate, 1))
     0.8
     """
-    return _run([trial], [replications], [np.random.default_rng(rng)], workers, progress)[0]
+    return _run([trial], [replications], [_source(rng, cache)], workers, progress, cache)[0]
 
 
 def study(
@@ -65,6 +75,7 @@ def study(
     rng: Seed = None,
     workers: int | None = None,
     progress: bool | None = None,
+    cache: Folder | None = None,
 ) -> Curve:
     """Replicate ``trial(n, rng)`` independently at each sample size n.
 
@@ -76,7 +87,7 @@ def study(
         The sample sizes.
     replications : int or sequence of int
         At least 2: one number for all sizes, or one for each.
-    rng, workers, progress
+    rng, workers, progress, cache
         As for `replicate`.
 
     Returns
@@ -95,8 +106,8 @@ def study(
     if not ns or len(counts) not in (1, len(ns)):
         raise ValueError("Give at least one size, and one number of replications or one for each.")
     counts = [as_integer(count, "replications", at_least=2) for count in np.resize(counts, len(ns))]
-    sources = np.random.default_rng(rng).spawn(len(ns))
-    draws = _run([partial(trial, n) for n in ns], counts, sources, workers, progress)
+    sources = _source(rng, cache).spawn(len(ns))
+    draws = _run([partial(trial, n) for n in ns], counts, sources, workers, progress, cache)
     return Curve(np.array(ns), tuple(draws))
 
 
@@ -106,18 +117,43 @@ def _run(
     sources: Sequence[Generator],
     workers: int | None,
     progress: bool | None,
+    cache: Folder | None,
 ) -> list[Floats]:
     counts = [as_integer(c, "replications", at_least=1, at_most=MAX_REPLICATIONS) for c in counts]
-    calls = (
-        delayed(trial)(source.spawn(1)[0])
-        for trial, count, source in zip(trials, counts, sources, strict=True)
-        for _ in range(count)
-    )
-    results = []
-    with status_line("Simulation", progress, total=sum(counts)) as bar:
-        for result in Parallel(workers, return_as="generator")(calls):
-            if result is None:
-                raise ValueError("The trial returned None. It must return a number or an array.")
-            results.append(result)
+    results: list[Any] = [None] * sum(counts)
+    with ExitStack() as stack:
+        store = None if cache is None else stack.enter_context(closing(Store(cache)))
+        names = [fingerprint(trial) if store else "" for trial in trials]
+        known = {name: store.load(name) if store else {} for name in names}
+        bar = stack.enter_context(status_line("Simulation", progress, total=len(results)))
+
+        def unfinished_calls() -> Iterator[Any]:
+            for place, k in enumerate(np.repeat(range(len(trials)), counts).tolist()):
+                stream = sources[k].spawn(1)[0]
+                key = stream_key(stream) if store else ""
+                if key in known[names[k]]:
+                    results[place] = known[names[k]][key]
+                    bar.update()
+                else:
+                    yield delayed(_labelled)((place, names[k], key), trials[k], stream)
+
+        pool = Parallel(workers, return_as="generator_unordered")
+        for (place, name, key), result in pool(unfinished_calls()):
+            results[place] = result
+            if store:
+                store.add(name, key, result)
             bar.update()
-    return np.split(np.array(results, float), np.cumsum(counts)[:-1])
+    return np.split(np.array(results), np.cumsum(counts)[:-1])
+
+
+def _labelled(label: Any, trial: Trial, stream: Generator) -> tuple[Any, Floats]:
+    result = trial(stream)
+    if result is None:
+        raise ValueError("The trial returned None. It must return a number or an array.")
+    return label, np.array(result, float)
+
+
+def _source(rng: Seed, cache: Folder | None) -> Generator:
+    if rng is None and cache is not None:
+        raise ValueError("A study can resume only with the same random numbers. Pass rng=, a seed.")
+    return np.random.default_rng(rng)
