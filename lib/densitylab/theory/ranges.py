@@ -1,0 +1,25 @@
+"""Read the numerical arguments of a formula, which may be arrays of any shape."""
+
+from math import inf
+
+from numpy.typing import ArrayLike
+
+from densitylab.common.inputs import as_array, as_sample
+from densitylab.common.types import Floats
+
+
+def as_nonnegative(values: ArrayLike, name: str, *, at_most: float = inf) -> Floats:
+    """Read finite numbers from 0 to `at_most`, and keep their shape."""
+    cells = as_array(values, name)
+    table = as_sample(cells.ravel(), name)
+    table.refuse(table.values < 0, "a negative value", "The formula is not defined there.")
+    table.refuse(table.values > at_most, f"a value above {at_most:g}", "Use a smaller one.")
+    return table.values.reshape(cells.shape)
+
+
+def as_positive(values: ArrayLike, name: str, *, at_most: float = inf) -> Floats:
+    """Read finite numbers above 0 and up to `at_most`, and keep their shape."""
+    numbers = as_nonnegative(values, name, at_most=at_most)
+    if not numbers.all():
+        raise ValueError(f"{name} must be positive, but it is or holds 0.")
+    return numbers
