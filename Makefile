@@ -11,12 +11,15 @@ export NUMBA_CACHE_DIR := $(CURDIR)/.venv/numba/$(firstword $(shell grep -rl jit
 test notebooks seeds: export OPENBLAS_NUM_THREADS := 1
 test notebooks seeds: export TQDM_DISABLE := 1
 
-.PHONY: book test lab notebooks seeds benchmarks
+.PHONY: book pdf test lab notebooks seeds benchmarks
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
 
-test: $(READY)
+pdf: $(READY)
+	$(BIN)/jupyter-book build . --all --builder pdflatex
+
+test: book
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

@@ -11,6 +11,12 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath, substitution]
 
+latex:
+  latex_documents:
+    targetname: densitylab.tex
+  latex_engine: xelatex
+  use_jupyterbook_latex: false
+
 bibtex_bibfiles: [book/references.bib]
 
 html:
@@ -19,7 +25,13 @@ html:
 sphinx:
   local_extensions:
     ledger: book/_extensions
+    running: book/_extensions
+    sliders: book/_extensions
   config:
+    # Once the repository is public, give its address: https://github.com/OWNER/NAME.
+    # That adds the Binder and Colab buttons.
+    public_repository: ""
+
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
@@ -28,6 +40,8 @@ sphinx:
       - jupyter_book
       - ledger
       - myst_nb
+      - running
+      - sliders
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinx_book_theme

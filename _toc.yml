@@ -4,6 +4,7 @@ parts:
   - caption: Start
     chapters:
       - file: notebooks/tour
+      - file: book/running
   - caption: Scale mixtures of uniforms
     chapters:
       - file: notebooks/smu/grenander

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 from matplotlib import pyplot
 
+from densitylab.sliders import PLOTLY
+
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,4 +22,4 @@ def isolated_figures():
 def pytest_collectstart(collector):
     # nbval compares the plain verdict line. The HTML beside it has digits that vary by machine.
     if collector.path.suffix == ".ipynb":
-        collector.skip_compare += ("text/html", "stderr")
+        collector.skip_compare += ("text/html", "stderr", PLOTLY)
