@@ -18,21 +18,21 @@ MAX_SPLINE_ORDER = 30
 def binary_digits(smoothness: float, amplitude: float, *, digits: int = 48) -> KnownDensity:
     """Build a lacunary density on [0, 1] from independent binary digits.
 
-    Digit j = 1, 2, ... is 0 with probability (1 + a_j) / 2, where
+    Digit j = 0, 1, ... is 0 with probability (1 + a_j) / 2, where
     a_j = amplitude * 2**(-j * smoothness). The smoothness holds in Lr if it is below 1/r, at
     scales above 2**-digits.
 
     Examples
     --------
     >>> round(binary_digits(0.35, 0.6).squared_norm, 2)
-    1.7
+    2.34
     """
-    places = np.arange(1, as_integer(digits, "digits", at_least=1, at_most=52) + 1)
+    places = np.arange(as_integer(digits, "digits", at_least=1, at_most=52))
     tilts = _decaying(smoothness, amplitude, places)
 
     def pdf(x: Floats) -> Floats:
         x = np.asarray(x)
-        ones = np.floor(x[..., None] * 2.0**places) % 2
+        ones = np.floor(x[..., None] * 2.0 ** (places + 1)) % 2
         return ((x >= 0) & (x < 1)) * np.prod(1 + tilts * (1 - 2 * ones), axis=-1)
 
     def draw(n: int, rng: np.random.Generator) -> Floats:
