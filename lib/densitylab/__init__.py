@@ -2,5 +2,6 @@
 
 from densitylab import datasets
 from densitylab.common.style import use_book_style
+from densitylab.l2 import L2Estimate, l2_norm
 
-__all__ = ["datasets", "use_book_style"]
+__all__ = ["L2Estimate", "datasets", "l2_norm", "use_book_style"]

@@ -1,0 +1,45 @@
+"""The picture of an L2 estimate along the bandwidths."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from densitylab.common.style import axes_or_new, plain_text
+from densitylab.common.types import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from densitylab.l2.result import L2Estimate
+
+
+def plot_estimate(estimate: L2Estimate, ax: Axes | None) -> Axes:
+    """Draw N against the bandwidth, and mark the result."""
+    ax = axes_or_new(ax)
+    sizes, values = _size(estimate.table["bandwidth"]), estimate.table["n"]
+    d, noise = len(estimate.window), estimate.table.get("noise")
+    is_curve = d == 1 or noise is not None  # the paper's grid has many shapes of each size
+    (line,) = ax.plot(sizes, values, ".-" if is_curve else ".", label="at each bandwidth")
+    if noise is not None:
+        band = values - 2 * noise, values + 2 * noise
+        ax.fill_between(sizes, *band, color=line.get_color(), alpha=0.2, lw=0, label="its noise")
+    low, high = estimate.confidence_interval()
+    bars = [[estimate.squared - low], [high - estimate.squared]]
+    label = "chosen, 95% interval"
+    ax.errorbar(_size(estimate.bandwidth), estimate.squared, bars, fmt="o", capsize=4, label=label)
+    ax.set_xscale("log")
+    ax.tick_params(axis="x", which="minor", labelbottom=bool(sizes.max() < 10 * sizes.min()))
+    if estimate.columns is None:
+        unit = "" if d == 1 else " (geometric mean over columns)"
+    else:
+        names = ", ".join(map(plain_text, estimate.columns))
+        unit = f" ({names})" if d == 1 else f" (geometric mean over {names})"
+    ax.set(xlabel=f"bandwidth{unit}", ylabel=r"estimate of $\int f^2$")
+    ax.legend()
+    return ax
+
+
+def _size(bandwidths: Floats) -> Floats:
+    return np.exp(np.log(bandwidths).mean(axis=-1))
