@@ -7,178 +7,74 @@ from math import sqrt
 
 import numpy as np
 
-from densitylab.common.types import Booleans, Floats, Integers
+from densitylab.common.types import Floats, Integers
+from densitylab.l2.heaps import has_ripples, heap_reach, heap_sizes
+from densitylab.l2.tally import Tally, evenly_spaced, lattice_step
 
-# Ratios are a little off round numbers, so that no comparison on a lattice hangs on the last bit.
-_SAME_GAP = 1.1037
 _WIDEST_CELL = 2.47
-_NOISE_JUMP = 300
-_HEAP_RATIO = 1.5
-_SPIKE_RATIO = 2.5
-_FEWEST_HEAPS = 5
-POINT_MASS_SHARE = 0.01
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A column's distinct values in increasing order, and how many rows hold each."""
-
-    values: Floats
-    counts: Integers
-
-    @property
-    def tied_pairs(self) -> int:
-        """The number of pairs of rows with equal values."""
-        return int(self.counts @ (self.counts - 1)) // 2
-
-    def adjacent_pairs(self) -> int:
-        """Count the pairs one step apart. Rounding alone makes twice as many as it makes ties."""
-        from scipy.ndimage import minimum_filter1d
-
-        gaps = np.diff(self.values)
-        steps = minimum_filter1d(gaps, max(51, int(sqrt(len(gaps)))) | 1)
-        return int((self.counts[1:] * self.counts[:-1]) @ (gaps <= _SAME_GAP * steps))
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Some of the rows at some of a tally's values, and the cells over which they are spread."""
-
-    places: Integers  # indices into the tally
-    counts: Integers
-    lower: Floats
-    upper: Floats
+_RIPPLE_CELLS = 3
 
 
 @dataclass(frozen=True)
 class Cells:
-    """How a column was recorded. The first layer is plain rounding, and later ones are heaps."""
+    """How a column was recorded.
 
-    layers: list[Layer]
+    Attributes
+    ----------
+    step : float
+        The usual width of a cell, or 0 if the column has ties but no lattice.
+    reach : ndarray of shape (2, values)
+        How far below and above each distinct value its rows may truly lie.
+    heaped : ndarray of shape (values,)
+        How many of those rows belong to a heap.
+    heap_reach : ndarray of shape (2, values)
+        The reach of the heaped rows.
+    """
+
     step: float
-    round_heaps: bool
-    point_mass: int | None  # an index into the tally
-
-    @property
-    def heaped_rows(self) -> int:
-        """The number of rows that sit on heaps, above the level of their neighbours."""
-        return sum(int(layer.counts.sum()) for layer in self.layers[1:])
-
-
-def tally(ordered: Floats) -> Tally:
-    """Tally a sorted column. Values that differ only by arithmetic error count as one."""
-    gaps = np.diff(ordered)
-    starts = np.flatnonzero(np.append(True, gaps > _arithmetic_error(gaps)))
-    return Tally(ordered[starts], np.diff(starts, append=len(ordered)))
+    reach: Floats
+    heaped: Integers
+    heap_reach: Floats
 
 
 def find_cells(column: Tally) -> Cells | None:
     """Find a column's cells, or None if its ties are too few to matter."""
-    n = column.counts.sum()
-    if column.tied_pairs <= sqrt(n) and not evenly_spaced(column.values):
+    n, on_lattice = len(column.ordered), evenly_spaced(column.values)
+    if column.tied_pairs <= sqrt(n) and not on_lattice:
         return None
-    places, counts = np.arange(len(column.values)), column.counts
-    step = _lattice_step(column.values)
-    ties_are_rounding = step > 0 and _explains_ties(column, step)
-    sparse = ties_are_rounding and column.tied_pairs < n
-    layers: list[Layer] = []
-    round_heaps, point_mass = False, None
-    while True:  # each round passes the excess of the heaps on to a coarser layer
-        values = column.values[places]
-        excess, spikes = _heap_excess(counts), _spikes(counts)
-        heaps_are_round = evenly_spaced(values[excess > 0])
-        round_heaps |= heaps_are_round
-        if not heaps_are_round and counts[spikes].max(initial=0) >= POINT_MASS_SHARE * n:
-            point_mass = int(places[np.argmax(counts * spikes)])
-        last = not excess.any()
-        if last:
-            excess = spikes * (counts - _largest_nearby(counts, 3))
-        reach = (step / 2, step / 2) if sparse and not layers else _half_gaps(values)
-        layers.append(Layer(places, counts - excess, values - reach[0], values + reach[1]))
-        places, counts = places[excess > 0], excess[excess > 0]
-        if last:
-            break
-    if len(places):  # small heaps with no others to mark out their cells
-        quartiles = column.values[np.searchsorted(column.counts.cumsum(), [n / 4, 3 * n / 4])]
-        values, half = column.values[places], np.ptp(quartiles) / 4
-        layers.append(Layer(places, counts, values - half, values + half))
-    if not ties_are_rounding and evenly_spaced(column.values):
-        step = _usual_width(layers[0])
-    return Cells(layers, step, round_heaps, point_mass)
+    heaped = heap_sizes(column.counts)
+    plain = column.counts - heaped
+    step = _rounding_step(column)
+    if step and column.tied_pairs < n:  # most cells are empty, so gaps overstate them
+        reach = np.full((2, len(plain)), step / 2)
+    else:
+        reach = _half_gaps(column.values)
+    if not step and on_lattice:
+        step = _usual_width(reach.sum(axis=0), plain)
+    if has_ripples(plain):
+        reach *= _RIPPLE_CELLS
+    wider = reach.copy()
+    wider[:, heaped > 0] = np.maximum(heap_reach(column, heaped), reach[:, heaped > 0])
+    return Cells(step, reach, heaped, wider)
 
 
-def evenly_spaced(values: Floats) -> bool:
-    """Tell whether a gap repeats the one before it far more often than by chance."""
-    if len(values) < _FEWEST_HEAPS:
-        return False
-    gaps = np.diff(values)
-    before, after = gaps[:-1], gaps[1:]
-    alike = np.count_nonzero((after < _SAME_GAP * before) & (before < _SAME_GAP * after))
-    return bool(alike > 0.1 * len(after) + sqrt(len(after)))  # chance gives a twentieth
-
-
-def _arithmetic_error(gaps: Floats) -> float:
-    """Find the size of the gaps, if any, that split equal values, as in 0.1 + 0.2 and 0.3.
-
-    They are far smaller than all other gaps, and join no more than a few values each.
-    """
-    sizes = np.sort(gaps)
-    sizes = sizes[np.searchsorted(sizes, 0, "right") :]
-    jumps = np.flatnonzero(sizes[1:] / _NOISE_JUMP > sizes[:-1])
-    jumps = jumps[(jumps >= 2) & (jumps < min(0.9 * len(sizes), len(sizes) - 10))]
-    return float(sizes[jumps[-1]]) if len(jumps) else 0.0
-
-
-def _lattice_step(values: Floats) -> float:
-    """Return the smallest gap if the other small gaps are multiples of it, and otherwise 0."""
-    gaps = np.diff(values)
-    step = np.median(gaps[gaps < _SAME_GAP * gaps.min()])
-    multiples = gaps[gaps < 50.5 * step] / step
-    whole = np.abs(multiples - np.rint(multiples)) < 0.0213
-    return float(step) if len(multiples) >= 4 and whole.all() else 0.0
-
-
-def _explains_ties(column: Tally, step: float) -> bool:
+def _rounding_step(column: Tally) -> float:
+    """Return the step of the values' lattice if rounding to it explains their ties, or else 0."""
+    step, ties = lattice_step(column.values), column.tied_pairs
     adjacent = (column.counts[1:] * column.counts[:-1]) @ (np.diff(column.values) < 1.5 * step)
-    return bool(adjacent >= 1.6 * column.tied_pairs - 6 * sqrt(column.tied_pairs))
+    return step if adjacent >= 1.6 * ties - 6 * sqrt(ties) else 0.0
 
 
-def _half_gaps(values: Floats) -> tuple[Floats, Floats]:
+def _half_gaps(values: Floats) -> Floats:
     """Let cells meet halfway between values, but not reach into a gap that is unusually wide."""
     from scipy.ndimage import median_filter
 
     gaps = np.diff(values)
     usual = median_filter(gaps, min(9, len(gaps) - 1 | 1), mode="mirror")
     gaps = np.where(gaps < _WIDEST_CELL * usual, gaps, usual)
-    return np.append(usual[0], gaps) / 2, np.append(gaps, usual[-1]) / 2
+    return np.stack([np.append(usual[0], gaps), np.append(gaps, usual[-1])]) / 2
 
 
-def _usual_width(layer: Layer) -> float:
+def _usual_width(widths: Floats, counts: Integers) -> float:
     """Return the median width of a cell, over the pairs of rows that share one."""
-    widths, weights = layer.upper - layer.lower, layer.counts.astype(float) ** 2
-    order = np.argsort(widths)
-    return float(widths[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]])
-
-
-def _heap_excess(counts: Integers) -> Integers:
-    """Count the rows by which values top their neighbours; none unless clear heaps are common."""
-    beside = np.pad(counts, 1, mode="reflect")
-    level = (beside[:-2] + beside[2:]) / 2
-    peaks = counts > _largest_nearby(counts, 1)
-    score = (counts - level) / np.sqrt((counts + 2 * level) / 2)
-    clear = peaks & (counts > _HEAP_RATIO * level) & (score > 2.5)
-    by_chance = 0.006 * np.count_nonzero(counts > 4)
-    if clear.sum() < _FEWEST_HEAPS + by_chance + 3 * sqrt(by_chance) - 0.99:
-        return np.zeros_like(counts)
-    return (peaks & (score > 0.7)) * (counts - np.ceil(level).astype(int))
-
-
-def _spikes(counts: Integers) -> Booleans:
-    """Mark the values that none of their neighbours approach, beyond what chance explains."""
-    return counts - 2 * np.sqrt(counts) > _SPIKE_RATIO * _largest_nearby(counts, 3)
-
-
-def _largest_nearby(counts: Integers, reach: int) -> Integers:
-    padded = np.pad(counts, reach)
-    shifts = [shift for shift in range(2 * reach + 1) if shift != reach]
-    return np.max([padded[shift : shift + len(counts)] for shift in shifts], axis=0)
+    return float(np.quantile(widths, 0.5, weights=counts**2.0, method="inverted_cdf"))

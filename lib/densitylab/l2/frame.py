@@ -22,7 +22,7 @@ _SHAPE_NOISE = 3.0
 
 
 def local_scale(ordered: Floats) -> float:
-    """Measure the span of a tenth of a column where it is dense: blind to outliers and far modes."""
+    """Measure the span of a dense tenth of a column, which is blind to outliers and far modes."""
     lag = max(len(ordered) // 10, 2)
     return float(np.quantile(ordered[lag:] - ordered[:-lag], 0.25))
 

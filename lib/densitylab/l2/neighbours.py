@@ -29,6 +29,11 @@ def cell_keys(cells: np.ndarray) -> Integers:
     return keys
 
 
+def adjacent_shifts(d: int) -> Integers:
+    """List the changes of key that lead to the 3^d cells around one. The middle entry is 0."""
+    return cell_keys(np.array(list(product((-1, 0, 1), repeat=d))))
+
+
 def cell_mates(points: Floats, width: float) -> float:
     """Count the other points in a point's cell of a grid of cubes, on average."""
     keys = np.sort(cell_keys(np.rint(points / width)))
@@ -51,7 +56,7 @@ class Neighbours:
         self.targets, self._target_keys = (
             (self.origins, self._origin_keys) if others is None else self._in_strips(others, across)
         )
-        shifts = cell_keys(np.array(list(product((-1, 0, 1), repeat=across))))
+        shifts = adjacent_shifts(across)
         self._shifts = shifts[len(shifts) // 2 :] if self.one_sample else shifts
 
     def candidates(self) -> int:

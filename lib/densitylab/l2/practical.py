@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from math import log, sqrt
-from typing import TYPE_CHECKING, NoReturn
+from math import sqrt
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from densitylab.common.inputs import Table
 from densitylab.common.types import Floats
-from densitylab.l2.frame import THINNEST, whitening, width_with
+from densitylab.l2.dependence import refuse_dependent_columns
+from densitylab.l2.frame import whitening, width_with
 from densitylab.l2.kernel import kernel_of_order
 from densitylab.l2.pair_sums import box_ladder, sums_by_point
-from densitylab.l2.recording import Recording, read_recording
+from densitylab.l2.recording import read_recording
 from densitylab.l2.result import L2Estimate
 
 if TYPE_CHECKING:
@@ -24,37 +25,48 @@ _FEWEST_PAIRS_PER_ROW = 0.25
 _BASE_PENALTY = 4.0
 _PENALTY_GROWTH = 2.0
 _SOFTNESS = 0.5
-_SINGULAR_GROWTH = 1.6
+_SINGULAR_GROWTH = 1.45
+_LARGEST_POWER = 307
+
+
+class Ladder(NamedTuple):
+    """Decreasing widths, N at each, and the part of N's standard error that the width causes."""
+
+    widths: Floats
+    estimates: Floats
+    noise: Floats
 
 
 def practical_rule(table: Table, status: tqdm) -> L2Estimate:
     """Estimate with no tuning. The paper's theorems do not cover this rule."""
     recording = read_recording(table)
     matrix = whitening(recording.versions[0], status)
-    _refuse_collinear(table, recording, matrix)
-    versions = [version @ matrix for version in recording.versions]
-    n, d = versions[0].shape
+    refuse_dependent_columns(table, recording, matrix)
+    n, d = recording.versions[0].shape
+    versions = recording.versions if d == 1 else [v @ matrix for v in recording.versions]
 
-    widths, estimates, errors = _ladder(versions, status)
-    rung = _best_rung(widths, estimates, errors, recording.copies / n, d)
+    widths, estimates, noise = ladder = _ladder(versions, status)
+    rung = _best_rung(ladder, recording.copies / n, d)
+    _refuse_unbounded(table, ladder, rung, d)
     width = widths[0] * 2 ** (-rung / d)
     squared, error = np.mean([_jackknife(points, width, status) for points in versions], axis=0)
-    error = max(error, np.interp(rung, np.arange(len(errors)), errors))
-    bias = _bias_allowance(table, estimates, errors, rung, d)
+    error = max(error, _at(rung, noise))
+    # If the bias falls like the width or faster, what is left is at most the last halving's gain.
+    rise = max(_at(rung, estimates) - _at(rung - d, estimates), 0.0)
 
     edges = recording.scales[:, None] * np.linalg.inv(matrix).T
-    per_volume = _inverse_volume(table, recording.scales)
+    per_volume = _inverse_volume(table, recording.scales, ladder)
     return L2Estimate(
         rule="practical",
         n=n,
         squared=float(squared * per_volume),
         standard_error=float(error * per_volume),
-        bias_allowance=float(bias * per_volume),
+        bias_allowance=rise * per_volume,
         window=width * edges,
         table={
             "bandwidth": np.outer(widths, np.hypot.reduce(edges, axis=1)),
             "n": estimates * per_volume,
-            "noise": errors * per_volume,
+            "noise": noise * per_volume,
         },
         step=recording.steps,
         heaped=recording.heaped,
@@ -62,11 +74,8 @@ def practical_rule(table: Table, status: tqdm) -> L2Estimate:
     )
 
 
-def _ladder(versions: list[Floats], status: tqdm) -> tuple[Floats, Floats, Floats]:
-    """Halve the window's volume until few pairs are left in it.
-
-    Returns the widths, N at each, and the part of N's standard error that grows as they shrink.
-    """
+def _ladder(versions: list[Floats], status: tqdm) -> Ladder:
+    """Halve the window's volume until few pairs are left in it."""
     n, d = versions[0].shape
     mates = 11 * n ** (1 / 3) if d == 1 else 360 / 2**d
     top = width_with(min(mates, n / 3.5), versions[0])
@@ -76,18 +85,19 @@ def _ladder(versions: list[Floats], status: tqdm) -> tuple[Floats, Floats, Float
     estimates = np.mean([first, *(box_ladder(v, widths, status)[0] for v in versions[1:])], axis=0)
     t_squared = 4 - 4 * (3 / 4) ** d + (2 / 3) ** d  # the integral of T² for the box
     variances = 2 * t_squared * np.maximum(estimates, estimates[0]) / (n * (n - 1) * widths**d)
-    return widths, estimates, np.sqrt(variances)
+    return Ladder(widths, estimates, np.sqrt(variances))
 
 
-def _best_rung(widths: Floats, estimates: Floats, errors: Floats, copied: float, d: int) -> float:
+def _best_rung(ladder: Ladder, copied: float, d: int) -> float:
     """Find where the lower confidence bound peaks: by (2.11) the bias is never upwards.
 
     A soft maximum moves smoothly with the data, and does not reward a lucky rung. `copied` is the
     share of pairs that may be copies, each of which adds T(0) = 1 over the window's volume.
     """
+    widths, estimates, noise = ladder
     penalties = np.sqrt(_BASE_PENALTY + _PENALTY_GROWTH * np.log(widths[0] / widths))
-    bounds = estimates - penalties * errors - 1.5 * copied / widths**d
-    weights = np.exp((bounds - bounds.max()) / (_SOFTNESS * errors[bounds.argmax()]))
+    bounds = estimates - penalties * noise - 1.5 * copied / widths**d
+    weights = np.exp((bounds - bounds.max()) / (_SOFTNESS * noise[bounds.argmax()]))
     return float(np.average(np.arange(len(widths)), weights=weights))
 
 
@@ -99,55 +109,33 @@ def _jackknife(points: Floats, width: float, status: tqdm) -> tuple[float, float
     return heights.mean(), 2 * heights.std() * (n - 1) / ((n - 2) * sqrt(n - 1))
 
 
-def _bias_allowance(table: Table, estimates: Floats, errors: Floats, rung: float, d: int) -> float:
-    """Guess how far N lies below the truth, from its rise since twice the bandwidth."""
-    rungs = np.arange(len(estimates))
-    here, wider = np.interp([rung, rung - d], rungs, estimates)
-    if here > _SINGULAR_GROWTH * wider and rung > rungs[-1] - 2 * d:
+def _at(rung: float, column: Floats) -> float:
+    return float(np.interp(rung, np.arange(len(column)), column))
+
+
+def _refuse_unbounded(table: Table, ladder: Ladder, rung: float, d: int) -> None:
+    """Refuse a sample whose N keeps doubling as the bandwidth halves, as it does on a surface."""
+    if rung + 2 * d <= len(ladder.widths) - 1:
+        return
+    here, wider = _at(rung, ladder.estimates), _at(rung - d, ladder.estimates)
+    # Edges and peaks also make N grow, along every axis, until the window is a small part of it.
+    part_of_axis = _at(rung, ladder.widths) * max(here, 0) ** (1 / d)
+    if here - _at(rung, ladder.noise) > _SINGULAR_GROWTH * (1 + part_of_axis) ** d * wider:
         raise ValueError(
             f"{table.name} has no density with a finite norm, as far as {len(table.values):,} rows "
             f"can show: the estimate grows {here / wider:.1f}-fold when the bandwidth is halved, "
             "down to the smallest. Rows may lie on a curve or surface, nearly repeat, or pile up "
             "at a point. Leave out derived columns and repeats, or transform the data."
         )
-    return max(here - wider, 0.0)
 
 
-def _refuse_collinear(table: Table, recording: Recording, matrix: Floats) -> None:
-    """Refuse points whose thinnest direction is no wider than arithmetic or rounding makes it."""
-    directions, stretches, _ = np.linalg.svd(matrix)
-    thinnest = directions[:, 0]
-    flat = stretches[0] * THINNEST > stretches[-1]
-    if len(matrix) > 1 and recording.steps.any() and not flat:
-        thinnest = _flattest_direction(recording.versions[0])
-        rounding = np.linalg.norm(thinnest * recording.steps / recording.scales) / sqrt(12)
-        spread = np.ptp(np.quantile(recording.versions[0] @ thinnest, [0.16, 0.84])) / 2
-        flat = spread < 1.7 * rounding  # rounding, then spreading, gives sqrt(2) by itself
-    if flat:
-        _refuse_columns(table, np.flatnonzero(np.abs(thinnest) > 0.02))
-
-
-def _flattest_direction(points: Floats) -> Floats:
-    """Find the direction of least variance, without the rows that lie far out."""
-    distances = np.abs(points).max(axis=1)
-    central = points[distances <= np.quantile(distances, 0.9)]
-    return np.linalg.eigh(np.cov(central.T))[1][:, 0]
-
-
-def _refuse_columns(table: Table, axes: np.ndarray) -> NoReturn:
-    names = [str(axis) if table.columns is None else repr(table.columns[axis]) for axis in axes]
-    raise ValueError(
-        f"{table.name} has no density: in all or many rows, one of the columns {', '.join(names)} "
-        "is a multiple or linear combination of the rest, up to rounding. Leave one of them out, "
-        "or, if they do differ slightly, replace it by that difference."
-    )
-
-
-def _inverse_volume(table: Table, scales: Floats) -> float:
-    log_volume = np.log(scales).sum()
-    if not abs(log_volume) < 290 * log(10):
+def _inverse_volume(table: Table, scales: Floats, ladder: Ladder) -> float:
+    """Find the factor that returns N to the user's units, if the result fits in a double."""
+    power = -np.log10(scales).sum()
+    powers = power + np.log10([1, ladder.noise.min(), ladder.estimates.max() + ladder.noise.max()])
+    if not np.abs(powers).max() < _LARGEST_POWER:
         raise ValueError(
-            f"The squared norm of {table.name} is about 1e{-log_volume / log(10):.0f} in these "
-            "units, too extreme for floating point. Rescale the columns."
+            f"The squared norm of {table.name} is about 1e{powers[-1]:.0f} in these units, too "
+            "extreme for floating point. Rescale the columns."
         )
-    return float(np.exp(-log_volume))
+    return float(10**power)

@@ -52,7 +52,7 @@ class L2Estimate:
     >>> import densitylab as dl
     >>> estimate = dl.l2_norm(dl.datasets.faithful()["waiting"])
     >>> round(estimate.squared, 3), estimate.step
-    (0.026, array([1.]))
+    (0.025, array([1.]))
     """
 
     squared: float
@@ -125,8 +125,8 @@ class L2Estimate:
             lines["heaped rows"] = self._by_column(self.heaped, ".1%") + ", smoothed over"
         if self.repeats_dropped:
             lines["repeated rows"] = f"{self.repeats_dropped:,} dropped"
-        if self.bias_allowance > 2 * self.standard_error:
-            lines["caution"] = "still rising as the bandwidth shrinks: trust only the lower end"
+        if self.bias_allowance > min(2 * self.standard_error, self.squared / 5):
+            lines["caution"] = "still rising as the bandwidth shrinks, so it may be too low"
         title = f"L2 norm by the {self.rule} rule (n = {self.n:,}, d = {len(self.window)})"
         return "\n".join([title, *(f"  {name:<14} {text}" for name, text in lines.items())])
 
