@@ -13,6 +13,7 @@ from densitylab.l2.tally import Tally, evenly_spaced, lattice_step
 
 _WIDEST_CELL = 2.47
 _RIPPLE_CELLS = 3
+_FAR = 10.37
 
 
 @dataclass(frozen=True)
@@ -42,27 +43,29 @@ def find_cells(column: Tally) -> Cells | None:
     n, on_lattice = len(column.ordered), evenly_spaced(column.values)
     if column.tied_pairs <= sqrt(n) and not on_lattice:
         return None
-    heaped = heap_sizes(column.counts)
+    # A lone far value is no neighbour: beside it, the edge of the data would look like a heap.
+    near = np.abs(column.values - column.ordered[n // 2]) <= _FAR * column.quartile_range
+    near |= column.counts > 1
+    heaped = np.zeros_like(column.counts)
+    heaped[near] = heap_sizes(column.counts[near])
     plain = column.counts - heaped
-    step = _rounding_step(column)
-    if step and column.tied_pairs < n:  # most cells are empty, so gaps overstate them
-        reach = np.full((2, len(plain)), step / 2)
-    else:
-        reach = _half_gaps(column.values)
-    if not step and on_lattice:
-        step = _usual_width(reach.sum(axis=0), plain)
-    if has_ripples(plain):
+    step = lattice_step(column.values)
+    regular = step > 0 and _explains_ties(column, step)
+    sparse = regular and column.tied_pairs < n  # most cells are empty, so gaps overstate them
+    reach = np.full((2, len(plain)), step / 2) if sparse else _half_gaps(column.values)
+    if on_lattice and not regular:
+        step = _usual_width(2 * reach.min(axis=0), plain)
+    if has_ripples(plain[near]):
         reach *= _RIPPLE_CELLS
     wider = reach.copy()
     wider[:, heaped > 0] = np.maximum(heap_reach(column, heaped), reach[:, heaped > 0])
     return Cells(step, reach, heaped, wider)
 
 
-def _rounding_step(column: Tally) -> float:
-    """Return the step of the values' lattice if rounding to it explains their ties, or else 0."""
-    step, ties = lattice_step(column.values), column.tied_pairs
+def _explains_ties(column: Tally, step: float) -> bool:
+    """Tell whether pairs one step apart are about twice the ties, as rounding alone makes them."""
     adjacent = (column.counts[1:] * column.counts[:-1]) @ (np.diff(column.values) < 1.5 * step)
-    return step if adjacent >= 1.6 * ties - 6 * sqrt(ties) else 0.0
+    return bool(adjacent >= 1.6 * column.tied_pairs - 6 * sqrt(column.tied_pairs))
 
 
 def _half_gaps(values: Floats) -> Floats:

@@ -19,12 +19,14 @@ THINNEST = 3e-6
 _SHAPE_NEIGHBOURS = 64
 _SHAPE_STEPS = 12
 _SHAPE_NOISE = 3.0
+_ROUND_ENOUGH = 0.01
 
 
 def local_scale(ordered: Floats) -> float:
     """Measure the span of a dense tenth of a column, which is blind to outliers and far modes."""
     lag = max(len(ordered) // 10, 2)
-    return float(np.quantile(ordered[lag:] - ordered[:-lag], 0.25))
+    spans = ordered[lag:] - ordered[:-lag]
+    return float(np.partition(spans, len(spans) // 4)[len(spans) // 4])
 
 
 def width_with(mates: float, points: Floats) -> float:
@@ -61,7 +63,7 @@ def whitening(points: Floats, status: tqdm) -> Floats:
         logs -= logs.mean()
         # Shrinking by the noise keeps the shape from chasing chance alignments.
         noise = _SHAPE_NOISE * sqrt(d / (weight + 1))
-        if (size := np.linalg.norm(logs)) <= noise:
+        if (size := np.linalg.norm(logs)) <= noise + _ROUND_ENOUGH:
             break
         matrix = matrix @ (axes * np.exp(-logs * (1 - noise / size) / 2)) @ axes.T
         if np.linalg.cond(matrix) > 1 / THINNEST:

@@ -10,6 +10,7 @@ from densitylab.common.types import Booleans, Floats, Integers
 from densitylab.l2.tally import FEWEST_IN_PATTERN, Tally, evenly_spaced
 
 POINT_MASS_SHARE = 0.01
+_LARGEST_HEAP_SHARE = 0.085
 _HEAP_RATIO = 1.4
 _SPIKE_RATIO = 2.5
 _CLEAR_SCORE = 2.5
@@ -45,8 +46,7 @@ def heap_reach(column: Tally, sizes: Integers) -> Floats:
         peers = octaves >= octave - 1
         gaps = np.diff(values[peers], prepend=-np.inf, append=np.inf)
         reach[:, octaves == octave] = np.stack([gaps[:-1], gaps[1:]])[:, octaves[peers] == octave]
-    quarter = len(column.ordered) // 4
-    reach = np.minimum(reach, (column.ordered[-1 - quarter] - column.ordered[quarter]) / 2)
+    reach = np.minimum(reach, column.quartile_range / 2)
     reach = np.minimum(reach, 2 * reach[::-1])
     # A heap at the edge of the data does not reach past the last value.
     lowest = np.searchsorted(column.values, values - _SLACK * reach[0])
@@ -70,7 +70,7 @@ def has_favourites(column: Tally) -> bool:
 
 
 def find_point_mass(column: Tally) -> int | None:
-    """Find the place of a large spike that no other values approach, as other heaps would."""
+    """Find the place of a spike that is too large for a heap, or large and without its like."""
     counts, n = column.counts, len(column.ordered)
     if counts.max() < max(POINT_MASS_SHARE * n, FEWEST_IN_PATTERN):
         return None
@@ -81,7 +81,8 @@ def find_point_mass(column: Tally) -> int | None:
         return None
     size = excess[place] - sqrt(excess[place])
     others = np.sort(np.delete(excess - np.sqrt(_level(counts)) / 2, place))[::-1]
-    return place if size > 2 * others[0] or size > 8 * others[2] else None  # a pattern takes four
+    alone = size > _SPIKE_RATIO * others[0] or size > 8 * others[2]  # a pattern takes four
+    return place if alone or excess[place] >= _LARGEST_HEAP_SHARE * n else None
 
 
 def _stand_apart(column: Tally) -> Booleans:
@@ -89,8 +90,7 @@ def _stand_apart(column: Tally) -> Booleans:
     own_pairs = column.counts * (column.counts - 1) // 2
     gaps = np.diff(column.values, prepend=-np.inf, append=np.inf)
     isolated = np.minimum(gaps[:-1], gaps[1:]) > _ISOLATING_GAP * np.median(gaps)
-    high = column.counts > _SPIKE_RATIO * _level(column.counts)
-    return high & (isolated | (own_pairs > 10 * (column.tied_pairs - own_pairs)))
+    return _high(column.counts) & (isolated | (own_pairs > 10 * (column.tied_pairs - own_pairs)))
 
 
 def _clear_heaps(counts: Integers) -> Booleans:
@@ -104,12 +104,17 @@ def _spikes(counts: Integers) -> Booleans:
     """Mark the values that stand far above their neighbours, beyond what chance explains."""
     from scipy.special import betainc
 
-    level = _level(counts)
-    spikes = counts > _SPIKE_RATIO * level
+    level, spikes = _level(counts), _high(counts)
     # The six neighbours' rows, less a little for the empty cells that a tally cannot show.
     around = 6 * level[spikes] - 3 / level[spikes]
     spikes[spikes] = betainc(counts[spikes], around + 1, 1 / 7) < _SPIKE_CHANCE  # a binomial tail
     return spikes
+
+
+def _high(counts: Integers) -> Booleans:
+    """Mark the counts that are approached from neither side."""
+    rings = np.array([_beside(counts, distance) for distance in (1, 2, 3)])
+    return counts > _SPIKE_RATIO * np.maximum(rings[0].mean(axis=0), rings.mean(axis=0).max(axis=0))
 
 
 def _is_pattern(marked: Booleans, counts: Integers, sides: int = 1) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import ceil, comb
 
 import numpy as np
@@ -52,10 +52,11 @@ class Kernel:
         """Evaluate T at points of shape (..., d)."""
         return 2 * self.k(u).prod(axis=-1) - self.self_convolution(u).prod(axis=-1)
 
-    def linear_pieces(self) -> tuple[Floats, Floats, Floats]:
+    @cached_property
+    def linear_pieces(self) -> list[list[float]]:
         """Cut (0, b] where T, in one dimension, bends or changes sign.
 
-        Returns the pieces' right ends, and the intercept and slope of T on each.
+        Each piece is its right end, and the intercept and slope of T on it.
         """
         left = np.arange(len(self.heights)) / 2
         slopes = -2 * np.diff(self.overlaps)
@@ -63,7 +64,7 @@ class Kernel:
         roots = np.divide(-intercepts, slopes, out=left.copy(), where=slopes != 0)
         ends = np.union1d(left + 0.5, roots[(left < roots) & (roots < left + 0.5)])
         piece = np.ceil(2 * ends).astype(int) - 1
-        return ends, intercepts[piece], slopes[piece]
+        return np.column_stack([ends, intercepts[piece], slopes[piece]]).tolist()
 
 
 @cache
@@ -143,5 +144,5 @@ def _merged(masses: Floats) -> Floats:
     logs = np.log(np.abs(masses) + np.finfo(float).tiny)
     ratios = np.clip(logs[0] - logs[1], -_LOG_RATIO_RANGE, _LOG_RATIO_RANGE) + _LOG_RATIO_RANGE
     bins = 2 * (ratios / _LOG_RATIO_BIN).astype(int) + (signs[0] != signs[1])
-    sums = np.stack([np.bincount(bins, row * signs[1]) for row in masses])
+    sums = np.stack([np.bincount(bins, row * signs[1]) for row in masses], dtype=float)
     return sums[:, sums.any(axis=0)]

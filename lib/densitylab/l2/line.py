@@ -21,8 +21,9 @@ class Line:
         else:
             rightwards = np.searchsorted(others, origins)
             leftwards = len(others) - rightwards[::-1]  # so that a tie is counted once
+        mirrored = -origins[::-1]
         self._right = origins, targets, rightwards
-        self._left = -origins[::-1], -targets[::-1], leftwards
+        self._left = mirrored, mirrored if others is None else -others[::-1], leftwards
         self._counts, self._distances = np.empty((2, len(origins)))
 
     def within(self, radius: float) -> tuple[float, float]:
@@ -32,23 +33,15 @@ class Line:
 
     def sums(self, bandwidth: float, kernel: Kernel) -> tuple[Floats, float]:
         """Sum T(difference / bandwidth) for each origin, and |T| over all pairs."""
-        right, right_absolute = self._one_side(self._right, bandwidth, kernel)
-        left, left_absolute = self._one_side(self._left, bandwidth, kernel)
-        return right + left[::-1], right_absolute + left_absolute
-
-    def _one_side(
-        self, side: tuple[Floats, Floats, Integers], bandwidth: float, kernel: Kernel
-    ) -> tuple[Floats, float]:
-        sums, absolute = np.zeros(len(self._counts)), 0.0
-        inner = np.zeros((2, len(sums)))
-        for end, intercept, slope in zip(*kernel.linear_pieces(), strict=True):
-            _slide_window(*side, _radius(end, bandwidth), self._counts, self._distances)
-            piece = intercept * (self._counts - inner[0])
-            piece += slope / bandwidth * (self._distances - inner[1])
-            inner[0], inner[1] = self._counts, self._distances
-            sums += piece
-            absolute += abs(piece.sum())  # T has one sign on a piece
-        return sums, absolute
+        sums, absolute = np.zeros((2, len(self._counts))), 0.0
+        for side, side_sums in zip((self._right, self._left), sums, strict=True):
+            inner = np.zeros(sums.shape)
+            for end, intercept, slope in kernel.linear_pieces:
+                _slide_window(*side, _radius(end, bandwidth), self._counts, self._distances)
+                ring = self._counts, self._distances, inner
+                # T has one sign on a piece.
+                absolute += abs(_add_ring(*ring, intercept, slope / bandwidth, side_sums))
+        return sums[0] + sums[1, ::-1], absolute
 
 
 def _radius(end: float, bandwidth: float) -> float:
@@ -59,6 +52,20 @@ def _radius(end: float, bandwidth: float) -> float:
     while radius / bandwidth > end:
         radius = nextafter(radius, 0)
     return radius
+
+
+@jit
+def _add_ring(
+    counts: Floats, distances: Floats, inner: Floats, intercept: float, slope: float, sums: Floats
+) -> float:
+    """Add a linear function of the gaps outside the `inner` window, and then widen that."""
+    total = 0.0
+    for i in range(len(sums)):
+        ring = intercept * (counts[i] - inner[0, i]) + slope * (distances[i] - inner[1, i])
+        inner[0, i], inner[1, i] = counts[i], distances[i]
+        sums[i] += ring
+        total += ring
+    return total
 
 
 @jit

@@ -25,8 +25,8 @@ def sums_by_point(
     array for each sample, in no particular order.
     """
     if origins.shape[1] == 1:
-        x = np.sort(origins[:, 0])
-        y = None if others is None else np.sort(others[:, 0])
+        x = _in_order(origins)
+        y = None if others is None else _in_order(others)
         lines = [Line(x)] if y is None else [Line(x, y), Line(y, x)]
         return [line.sums(bandwidth.item(), kernel)[0] for line in lines]
     pairs = Neighbours(origins, others, kernel.order * bandwidth.max())
@@ -48,7 +48,7 @@ def box_ladder(
     n, d = points.shape
     inside, overlap = np.zeros((2, len(bandwidths)))
     if d == 1:
-        _ladder_on_line(np.sort(points[:, 0]), bandwidths, fewest_pairs, inside, overlap, status)
+        _ladder_on_line(_in_order(points), bandwidths, fewest_pairs, inside, overlap, status)
     else:
         pairs = Neighbours(points, None, bandwidths[0])
         for first, second in pairs.batches(status):
@@ -56,6 +56,11 @@ def box_ladder(
     kept = slice(np.count_nonzero(inside >= fewest_pairs) + 1)
     sums = 2 * inside[kept] - overlap[kept]
     return sums / (n * (n - 1) / 2 * bandwidths[kept] ** d), inside[kept]
+
+
+def _in_order(points: Floats) -> Floats:
+    x = points[:, 0]
+    return np.ascontiguousarray(x) if (x[:-1] <= x[1:]).all() else np.sort(x)
 
 
 def _ladder_on_line(

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def plot_estimate(estimate: L2Estimate, ax: Axes | None) -> Axes:
     """Draw N against the bandwidth, and mark the result."""
+    from matplotlib.ticker import LogLocator
+
     ax = axes_or_new(ax)
     sizes, values = _size(estimate.table["bandwidth"]), estimate.table["n"]
     d, noise = len(estimate.window), estimate.table.get("noise")
@@ -24,20 +26,23 @@ def plot_estimate(estimate: L2Estimate, ax: Axes | None) -> Axes:
     (line,) = ax.plot(sizes, values, ".-" if is_curve else ".", label="at each bandwidth")
     if noise is not None:
         band = values - 2 * noise, values + 2 * noise
-        ax.fill_between(sizes, *band, color=line.get_color(), alpha=0.2, lw=0, label="its noise")
+        ax.fill_between(sizes, *band, color=line.get_color(), alpha=0.2, lw=0, label="±2 noise")
     low, high = estimate.confidence_interval()
-    bars = [[estimate.squared - low], [high - estimate.squared]]
-    label = "chosen, 95% interval"
-    ax.errorbar(_size(estimate.bandwidth), estimate.squared, bars, fmt="o", capsize=4, label=label)
+    chosen = _size(estimate.bandwidth)
+    (bar,) = ax.plot([chosen, chosen], [low, high], "_-")
+    ax.plot(chosen, estimate.squared, "o", color=bar.get_color(), label="chosen, 95% interval")
     ax.set_xscale("log")
-    ax.tick_params(axis="x", which="minor", labelbottom=bool(sizes.max() < 10 * sizes.min()))
+    if sizes.max() < 100 * sizes.min():  # powers of ten would be too few
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.tick_params(axis="x", which="minor", labelbottom=False)
     if estimate.columns is None:
         unit = "" if d == 1 else " (geometric mean over columns)"
     else:
         names = ", ".join(map(plain_text, estimate.columns))
         unit = f" ({names})" if d == 1 else f" (geometric mean over {names})"
     ax.set(xlabel=f"bandwidth{unit}", ylabel=r"estimate of $\int f^2$")
-    ax.legend()
+    ax.legend(loc="lower center")
     return ax
 
 

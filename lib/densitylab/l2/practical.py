@@ -62,6 +62,7 @@ def practical_rule(table: Table, status: tqdm) -> L2Estimate:
         squared=float(squared * per_volume),
         standard_error=float(error * per_volume),
         bias_allowance=rise * per_volume,
+        still_rising=_still_rising(estimates, rung, error, d),
         window=width * edges,
         table={
             "bandwidth": np.outer(widths, np.hypot.reduce(edges, axis=1)),
@@ -77,6 +78,7 @@ def practical_rule(table: Table, status: tqdm) -> L2Estimate:
 def _ladder(versions: list[Floats], status: tqdm) -> Ladder:
     """Halve the window's volume until few pairs are left in it."""
     n, d = versions[0].shape
+    # In d > 1 every pair within twice the box is visited, so a fixed number keeps the cost linear.
     mates = 11 * n ** (1 / 3) if d == 1 else 360 / 2**d
     top = width_with(min(mates, n / 3.5), versions[0])
     widths = top * 2 ** (-np.arange(_RUNGS_PER_COLUMN * d) / d)
@@ -92,7 +94,8 @@ def _best_rung(ladder: Ladder, copied: float, d: int) -> float:
     """Find where the lower confidence bound peaks: by (2.11) the bias is never upwards.
 
     A soft maximum moves smoothly with the data, and does not reward a lucky rung. `copied` is the
-    share of pairs that may be copies, each of which adds T(0) = 1 over the window's volume.
+    share of pairs that may be copies. Each adds T(0) = 1 over the window's volume, and is charged
+    half as much again so that copies never pay.
     """
     widths, estimates, noise = ladder
     penalties = np.sqrt(_BASE_PENALTY + _PENALTY_GROWTH * np.log(widths[0] / widths))
@@ -111,6 +114,13 @@ def _jackknife(points: Floats, width: float, status: tqdm) -> tuple[float, float
 
 def _at(rung: float, column: Floats) -> float:
     return float(np.interp(rung, np.arange(len(column)), column))
+
+
+def _still_rising(estimates: Floats, rung: float, error: float, d: int) -> bool:
+    """Tell whether N's gains are clear, and shrink more slowly than the width does."""
+    span = min(rung / 2, 2 * d)
+    earlier, later = np.diff([_at(rung - back * span, estimates) for back in (2, 1, 0)])
+    return bool(later > max(1.5 * error, earlier * 2 ** (-0.8 * span / d)))
 
 
 def _refuse_unbounded(table: Table, ladder: Ladder, rung: float, d: int) -> None:

@@ -25,7 +25,7 @@ def find_repeats(ranks: Integers, columns: list[Tally]) -> tuple[Integers, float
     n, d = ranks.shape
     if d == 1:
         counts = columns[0].counts
-        rows = np.arange(len(counts))[:, None]
+        rows: Integers = np.arange(len(counts))[:, None]
         expected = columns[0].adjacent_pairs() / 2
     else:
         keys, first, counts = np.unique(cell_keys(ranks), return_index=True, return_counts=True)

@@ -29,6 +29,9 @@ class L2Estimate:
     bias_allowance : float
         How far `squared` may lie below the truth through smoothing. The paper's rules make no
         such allowance, and it is 0.
+    still_rising : bool
+        Whether the practical rule saw the estimate climb steadily all the way to the chosen
+        bandwidth. If so, the truth may lie above even the interval.
     rule : str
     n : int
         The number of rows used.
@@ -58,6 +61,7 @@ class L2Estimate:
     squared: float
     standard_error: float
     bias_allowance: float = 0.0
+    still_rising: bool = False
     rule: str
     n: int
     window: Floats
@@ -125,7 +129,7 @@ class L2Estimate:
             lines["heaped rows"] = self._by_column(self.heaped, ".1%") + ", smoothed over"
         if self.repeats_dropped:
             lines["repeated rows"] = f"{self.repeats_dropped:,} dropped"
-        if self.bias_allowance > min(2 * self.standard_error, self.squared / 5):
+        if self.still_rising:
             lines["caution"] = "still rising as the bandwidth shrinks, so it may be too low"
         title = f"L2 norm by the {self.rule} rule (n = {self.n:,}, d = {len(self.window)})"
         return "\n".join([title, *(f"  {name:<14} {text}" for name, text in lines.items())])

@@ -30,7 +30,8 @@ def spread(ranks: Integers, columns: list[Tally], cells: list[Cells | None]) -> 
     only on the data's own pattern. So the result is the same for any order of rows and any units.
     """
     n, d = ranks.shape
-    middles = np.array([np.searchsorted(c.counts.cumsum(), [n / 2, n / 2 + 1]) for c in columns])
+    middle_rows = (n + 1) // 2, n // 2 + 1
+    middles = np.array([np.searchsorted(c.counts.cumsum(), middle_rows) for c in columns])
     signs = np.array([_direction_of_skew(column) for column in columns])
     axes = sorted(range(d), key=lambda axis: -columns[axis].tied_pairs)
     rounded = [(axis, found) for axis in axes if (found := cells[axis])]

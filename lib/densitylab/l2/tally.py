@@ -29,6 +29,12 @@ class Tally:
         """The number of pairs of rows with equal values."""
         return (int(self.counts @ self.counts) - len(self.ordered)) // 2
 
+    @property
+    def quartile_range(self) -> float:
+        """The span of the middle half of the rows."""
+        quarter = len(self.ordered) // 4
+        return float(self.ordered[-1 - quarter] - self.ordered[quarter])
+
     def adjacent_pairs(self) -> int:
         """Count the pairs one step apart. Rounding alone makes twice as many as it makes ties."""
         from scipy.ndimage import minimum_filter1d
