@@ -39,7 +39,7 @@ cat(sprintf("%.17g", apply(samples, 2, estimate)))
 
 
 class Score(NamedTuple):
-    """The default's errors on one density. Each is a root mean square over the samples."""
+    """The default's errors on one density. The first three are ratios of its RMSE."""
 
     relative_error: float
     over_best_fixed: float
@@ -69,7 +69,7 @@ def best_fixed_error(case: Case, samples: list[Floats]) -> float:
     return errors.min()
 
 
-def score(case: Case, samples: list[Floats]) -> Score:
+def score(case: Case, samples: list[Floats], with_fixed: bool) -> Score:
     """Run the default on each sample."""
     truth, bound = case.density.squared_norm, case.density.efficiency_bound(len(samples[0]))
     estimates = [dl.l2_norm(x, progress=False) for x in samples]
@@ -77,18 +77,18 @@ def score(case: Case, samples: list[Floats]) -> Score:
     low, high = np.transpose([estimate.confidence_interval() for estimate in estimates])
     return Score(
         relative_error=error / truth,
-        over_best_fixed=error / best_fixed_error(case, samples),
+        over_best_fixed=error / best_fixed_error(case, samples) if with_fixed else np.nan,
         over_bound=error / bound if bound > 1e-6 * truth else np.nan,
         coverage=np.mean((low <= truth) & (truth <= high)),
     )
 
 
-def study(title: str, cases: dict[str, Case], n: int) -> pd.DataFrame:
+def study(title: str, cases: dict[str, Case], n: int, with_fixed: bool = True) -> pd.DataFrame:
     """Score each density, and print the table."""
-    scores = [score(case, draw_samples(name, case, n)) for name, case in cases.items()]
+    scores = [score(case, draw_samples(name, case, n), with_fixed) for name, case in cases.items()]
     table = pd.DataFrame(scores, index=list(cases))
     print(f"\n{title}, n = {n}, {REPLICATIONS[n]} samples")
-    print(table.to_string(float_format="{:.4f}".format), flush=True)
+    print(table.to_string(float_format="{:.4f}".format, na_rep="-"), flush=True)
     return table
 
 
@@ -149,7 +149,7 @@ def line_figures() -> list[Figure]:
 def space_figures() -> list[Figure]:
     """Measure the targets in two and three dimensions."""
     plane, space = (study(f"d = {d}", space_cases(d), 2000) for d in (2, 3))
-    large = study("d = 2", space_cases(2), 20_000)
+    large = study("d = 2", space_cases(2), 20_000, with_fixed=False)  # that would take hours
     fixed = "n = 2000: RMSE over the best fixed bandwidth's, geometric mean"
     bound = "d = 2, n = 2000: RMSE over the efficiency bound, worst product"
     coverage = "coverage of the 95% interval, worst density"
