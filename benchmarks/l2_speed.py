@@ -7,10 +7,10 @@ from pathlib import Path
 from time import process_time
 
 import numpy as np
-
-import densitylab as dl
 from benchmarks.l2_cases import space_cases
 from benchmarks.l2_report import Figure, print_figures
+
+import densitylab as dl
 from densitylab.common.types import Floats
 from densitylab.theory.densities import named
 

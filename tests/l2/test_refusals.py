@@ -62,6 +62,7 @@ def test_dependent_columns_are_refused(x, n):
         (np.sign(X), "a discrete column, of only 2 values"),
         (pd.DataFrame({"a": X, "b": Y, "c": 3 * X}), "one of the columns 'a', 'c' is"),
         (np.column_stack([X, np.exp(X)]), "no density with a finite norm"),
+        (np.column_stack([X, -np.exp(100 * Y)]), "too many orders of magnitude"),
         (X[:19], "too small: it has 19 rows"),
         (X[:78].reshape(39, 2), "too small"),
         (np.tile(X[:12], 10), "12 rows once repeated ones are dropped"),

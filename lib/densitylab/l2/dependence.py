@@ -10,7 +10,7 @@ import numpy as np
 from densitylab.common.inputs import Table
 from densitylab.common.types import Floats
 from densitylab.l2.frame import THINNEST
-from densitylab.l2.recording import Recording
+from densitylab.l2.recording import Recording, refuse_mixed_scales
 
 _ROUNDING_MARGIN = 1.7  # rounding, and then spreading, gives sqrt(2) by itself
 _INSPECTED_VALUES = 40
@@ -21,21 +21,27 @@ def refuse_dependent_columns(table: Table, recording: Recording, whitening: Floa
     if len(whitening) == 1:
         return
     directions, stretches, _ = np.linalg.svd(whitening)
-    thinnest = directions[:, 0]
-    if stretches[0] * THINNEST <= stretches[-1]:
-        thinnest = _flattest_direction(recording.versions[0])
-        thickness = np.ptp(np.quantile(recording.versions[0] @ thinnest, [0.16, 0.84])) / 2
-        digits = [_last_digit(column.values) for column in recording.columns]
-        steps = np.where(recording.steps > 0, recording.steps, digits) / recording.scales
-        if thickness >= _ROUNDING_MARGIN * np.linalg.norm(thinnest * steps) / sqrt(12):
-            return
+    collapsed = stretches[0] * THINNEST > stretches[-1]
+    thinnest = directions[:, 0] if collapsed else _flattest_direction(recording.versions[0])
     axes = np.flatnonzero(np.abs(thinnest) > 0.02)
+    if len(axes) == 1 and collapsed:
+        refuse_mixed_scales(table)
+    if len(axes) == 1 or not (collapsed or _only_rounding(recording, thinnest)):
+        return
     names = [str(axis) if table.columns is None else repr(table.columns[axis]) for axis in axes]
     raise ValueError(
         f"{table.name} has no density: in all or many rows, one of the columns {', '.join(names)} "
         "is a multiple or linear combination of the rest, up to rounding. Leave one of them out, "
         "or, if they do differ slightly, replace it by that difference."
     )
+
+
+def _only_rounding(recording: Recording, direction: Floats) -> bool:
+    """Tell whether rounding explains the points' whole spread along a direction."""
+    thickness = np.ptp(np.quantile(recording.versions[0] @ direction, [0.16, 0.84])) / 2
+    digits = [_last_digit(column.values) for column in recording.columns]
+    steps = np.where(recording.steps > 0, recording.steps, digits) / recording.scales
+    return bool(thickness < _ROUNDING_MARGIN * np.linalg.norm(direction * steps) / sqrt(12))
 
 
 def _flattest_direction(points: Floats) -> Floats:

@@ -10,10 +10,10 @@ import numpy as np
 from densitylab.common.inputs import Table
 from densitylab.common.types import Floats
 from densitylab.l2.dependence import refuse_dependent_columns
-from densitylab.l2.frame import whitening, width_with
+from densitylab.l2.frame import SMALLEST_WIDTH, whitening, width_with
 from densitylab.l2.kernel import kernel_of_order
 from densitylab.l2.pair_sums import box_ladder, sums_by_point
-from densitylab.l2.recording import read_recording
+from densitylab.l2.recording import read_recording, refuse_mixed_scales
 from densitylab.l2.result import L2Estimate
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ def practical_rule(table: Table, status: tqdm) -> L2Estimate:
     _refuse_unbounded(table, ladder, rung, d)
     width = widths[0] * 2 ** (-rung / d)
     squared, error = np.mean([_jackknife(points, width, status) for points in versions], axis=0)
+    if squared <= 0 or widths[0] <= SMALLEST_WIDTH:
+        refuse_mixed_scales(table)
     error = max(error, _at(rung, noise))
     # If the bias falls like the width or faster, what is left is at most the last halving's gain.
     rise = max(_at(rung, estimates) - _at(rung - d, estimates), 0.0)
@@ -86,8 +88,9 @@ def _ladder(versions: list[Floats], status: tqdm) -> Ladder:
     widths = widths[: len(first)]
     estimates = np.mean([first, *(box_ladder(v, widths, status)[0] for v in versions[1:])], axis=0)
     t_squared = 4 - 4 * (3 / 4) ** d + (2 / 3) ** d  # the integral of T² for the box
-    variances = 2 * t_squared * np.maximum(estimates, estimates[0]) / (n * (n - 1) * widths**d)
-    return Ladder(widths, estimates, np.sqrt(variances))
+    one_pair = 2 / (n * (n - 1) * widths**d)  # what it adds to N
+    heights = np.maximum(estimates, max(estimates[0], one_pair[0]))
+    return Ladder(widths, estimates, np.sqrt(t_squared * heights * one_pair))
 
 
 def _best_rung(ladder: Ladder, copied: float, d: int) -> float:

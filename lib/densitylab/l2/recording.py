@@ -67,6 +67,8 @@ def read_recording(table: Table) -> Recording:
         versions = [ordered[0][:, None] if d == 1 else values]
     centres = np.array([column[(n - 1) // 2] / 2 + column[n // 2] / 2 for column in ordered])
     scales = np.array([local_scale(column) for column in ordered])
+    if not scales.all():
+        refuse_mixed_scales(table)
     return Recording(
         versions=[np.clip((v - centres) / scales, -_FARTHEST, _FARTHEST) for v in versions],
         columns=columns,
@@ -74,6 +76,14 @@ def read_recording(table: Table) -> Recording:
         steps=np.array([found.step if found else 0.0 for found in cells]),
         heaped=np.array([found.heaped.sum() / n if found else 0.0 for found in cells]),
         copies=copies,
+    )
+
+
+def refuse_mixed_scales(table: Table) -> NoReturn:
+    """Refuse a sample in which many rows are too close together to tell apart beside the rest."""
+    raise ValueError(
+        f"{table.name} has no density that floating point can resolve: its gaps span too many "
+        "orders of magnitude. Transform the data, for example by taking logarithms."
     )
 
 

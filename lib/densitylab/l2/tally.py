@@ -71,7 +71,7 @@ def lattice_step(values: Floats) -> float:
     if len(values) < FEWEST_IN_PATTERN:
         return 0.0
     gaps = np.diff(values)
-    step = np.median(gaps[gaps < SAME_GAP * gaps.min()])
+    step = np.median(gaps[gaps <= SAME_GAP * gaps.min()])
     multiples = gaps[gaps < 50.5 * step] / step
     whole = np.abs(multiples - np.rint(multiples)) < 0.0213
     return float(step) if len(multiples) >= FEWEST_IN_PATTERN - 1 and whole.all() else 0.0
