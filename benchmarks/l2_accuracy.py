@@ -33,7 +33,9 @@ KS_SCRIPT = """
 arguments <- commandArgs(TRUE)
 values <- readBin(arguments[1], "double", file.size(arguments[1]) / 8)
 samples <- matrix(values, nrow = as.integer(arguments[2]))
-estimate <- function(x) ks::kfe(x, ks::hpi.kfe(x, nstage = 2, deriv.order = 0), deriv.order = 0)
+bandwidth <- function(x) ks::hpi.kfe(x, nstage = 2, deriv.order = 0, binned = TRUE)
+# ks::kfe takes matrices only, and this is the package's form of it for one dimension.
+estimate <- function(x) ks:::kfe.1d(x, bandwidth(x), deriv.order = 0, binned = TRUE)
 cat(sprintf("%.17g", apply(samples, 2, estimate)))
 """
 
