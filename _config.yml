@@ -11,24 +11,49 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath, substitution]
 
+latex:
+  latex_documents:
+    targetname: densitylab.tex
+  latex_engine: xelatex
+  use_jupyterbook_latex: false
+
 bibtex_bibfiles: [book/references.bib]
 
 html:
   extra_footer: <p>Code and text are under the MIT licence. The data sets keep their own.</p>
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_exercise
-    - sphinx_proof
-    - sphinx-mathjax-offline
   local_extensions:
     ledger: book/_extensions
+    running: book/_extensions
+    sliders: book/_extensions
   config:
+    # Once the repository is public, give its address: https://github.com/OWNER/NAME.
+    # That adds the Binder and Colab buttons.
+    public_repository: ""
+
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
+    # The whole list, since the default one has sphinx-thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - ledger
+      - myst_nb
+      - running
+      - sliders
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_exercise
+      - sphinx_external_toc
+      - sphinx-mathjax-offline
+      - sphinx_proof
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     html_css_files: [book.css]
     html_static_path: [book/_static]
     html_theme_options:
