@@ -9,6 +9,9 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
+
+import densitylab as dl
 from benchmarks.l2_cases import (
     IRREGULAR,
     PRODUCTS,
@@ -18,9 +21,6 @@ from benchmarks.l2_cases import (
     space_cases,
 )
 from benchmarks.l2_report import Figure, print_figures
-from scipy.stats import gmean
-
-import densitylab as dl
 from densitylab.common.progress import status_line
 from densitylab.common.types import Floats
 from densitylab.l2.pair_sums import box_ladder

@@ -1,24 +1,21 @@
 """Speed of `l2_norm`, as ratios to a sort and to a brute-force implementation."""
 
-import runpy
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from time import process_time
 
 import numpy as np
-from benchmarks.l2_cases import space_cases
-from benchmarks.l2_report import Figure, print_figures
 
 import densitylab as dl
+from benchmarks.l2_cases import space_cases
+from benchmarks.l2_report import Figure, print_figures
+from benchmarks.measure import baseline
 from densitylab.common.types import Floats
 from densitylab.theory.densities import named
 
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "baselines" / "l2_reference.py"
 
-
-def seconds(run: Callable[[], object], repeats: int = 5) -> float:
-    """Take the least processor time of several runs, which leaves out compilation."""
+def processor_seconds(run: Callable[[], object], repeats: int = 5) -> float:
+    """Take the least processor time of several runs, which leaves out compilation and load."""
     times = []
     for _ in range(repeats):
         start = process_time()
@@ -29,7 +26,7 @@ def seconds(run: Callable[[], object], repeats: int = 5) -> float:
 
 def default_seconds(x: Floats, repeats: int = 5) -> float:
     """Time the default rule."""
-    return seconds(partial(dl.l2_norm, x, progress=False), repeats)
+    return processor_seconds(partial(dl.l2_norm, x, progress=False), repeats)
 
 
 def line_figures() -> list[Figure]:
@@ -45,7 +42,7 @@ def line_figures() -> list[Figure]:
     return [
         Figure(
             f"default over argsort, d = 1, n = 1e6, {name}",
-            default_seconds(x) / seconds(partial(np.argsort, x, kind="stable")),
+            default_seconds(x) / processor_seconds(partial(np.argsort, x, kind="stable")),
             at_most=6,
         )
         for name, x in samples.items()
@@ -54,15 +51,13 @@ def line_figures() -> list[Figure]:
 
 def paper_figures() -> list[Figure]:
     """Time the paper's selection over the reference's, where there is a copy of that."""
-    reference = runpy.run_path(str(REFERENCE))["estimate"] if REFERENCE.exists() else None
-    if reference is None:
-        print("There is no brute-force reference beside the checkout, so it is not timed.")
+    reference = baseline("l2_reference")
     figures = []
     for d in (1, 2):
         x, ratio = np.random.default_rng(0).normal(size=(4000, d)), None
         if reference is not None:
-            ours = seconds(partial(dl.l2_norm, x, rule="selection", shuffle=False))
-            ratio = ours / seconds(partial(reference, x), repeats=2)
+            ours = processor_seconds(partial(dl.l2_norm, x, rule="selection", shuffle=False))
+            ratio = ours / processor_seconds(partial(reference["estimate"], x), repeats=2)
         figures.append(
             Figure(f"selection over brute force, d = {d}, m = 2000", ratio, at_most=0.02)
         )
