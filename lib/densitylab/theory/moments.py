@@ -7,7 +7,6 @@ while the bandwidth is well above the spacing of doubles at that point. Numbers 
 to Cleanthous, Georgiadis and Lepski.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +14,17 @@ from numpy.typing import ArrayLike
 
 from densitylab.common.inputs import as_number, as_sample
 from densitylab.common.types import Floats
-from densitylab.l2.kernel import kernel_of_order
+from densitylab.l2.kernel import Kernel, kernel_of_order
+from densitylab.theory.piecewise import (
+    NODES_PER_PIECE,
+    Function,
+    as_bandwidth,
+    as_knots,
+    gauss_rule,
+    refuse_too_many,
+    shifted,
+)
 
-Function = Callable[[Floats], Floats]
-
-MAX_EVALUATIONS = 3 * 10**7
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(7)
 _ZOOMS, _ZOOM_POINTS = 5, 21
 
 
@@ -92,10 +96,9 @@ def moments(pdf: Function, knots: ArrayLike, bandwidth: float, *, order: int = 2
     >>> round(found.mean, 6), round(found.squared_bias, 6)
     (0.98, 0.02)
     """
-    knots, h = _read(knots, bandwidth)
+    knots, h = as_knots(knots), as_bandwidth(bandwidth)
     kernel = kernel_of_order(order)
-    ends = np.array(kernel.linear_pieces)[:, 0]
-    cuts = np.concatenate([-ends[::-1], [0], ends])
+    cuts = _cuts_of_t(kernel)
 
     def averages(x: Floats) -> Floats:
         u, weights = _window(knots, x, h, cuts)
@@ -109,7 +112,7 @@ def moments(pdf: Function, knots: ArrayLike, bandwidth: float, *, order: int = 2
         u, weights = _window(knots, x, h, order * np.array([-1.5, 1.5]))
         return np.sum(weights * pdf(x[:, None] + h * u), axis=-1)
 
-    breaks = np.unique(np.add.outer(knots, h * cuts))
+    breaks = shifted(knots, h * cuts)
     x, weights = gauss_rule(breaks)
     smoothed, squared, absolute, bias = averages(x)
     masses = weights * pdf(x)
@@ -143,40 +146,45 @@ def smooth(
     >>> smooth(lambda x: 1.0 * ((0 < x) & (x < 1)), [0, 1], 0.1, [0, 0.5]).round(6)
     array([0.5, 1. ])
     """
-    knots, h = _read(knots, bandwidth)
-    kernel, points = kernel_of_order(order), as_sample(np.ravel(x), "x").values[:, 0]
-    u, weights = _window(knots, points, h, np.arange(-order, order + 1) / 2)
-    values = np.sum(weights * kernel.k(u) * pdf(points[:, None] + h * u), axis=-1)
-    return values.reshape(np.shape(x))
+    kernel = kernel_of_order(order)
+    return _convolve(kernel.k, np.arange(-order, order + 1) / 2, pdf, knots, bandwidth, x)
 
 
-def gauss_rule(breaks: ArrayLike) -> tuple[Floats, Floats]:
-    """Give nodes and weights that integrate polynomials of degree 13 between sorted `breaks`.
+def partner_mean(
+    pdf: Function, knots: ArrayLike, bandwidth: float, x: ArrayLike, *, order: int = 2
+) -> Floats:
+    """Evaluate I_h(x) = E T_h(x - X), the mean score of a point x with a random partner.
 
-    The breaks run along the last axis, and so do the results.
+    The arguments are as for `smooth`.
 
     Examples
     --------
-    >>> x, weights = gauss_rule([-1, 0, 2])
-    >>> print(round(weights @ abs(x), 12))
-    2.5
+    >>> partner_mean(lambda x: 1.0 * ((0 < x) & (x < 1)), [0, 1], 0.1, [0, 0.5]).round(6)
+    array([0.5, 1. ])
     """
-    points = np.asarray(breaks, float)
-    halves = np.diff(points)[..., None] / 2
-    nodes = points[..., :-1, None] + halves * (_NODES + 1)
-    shape = (*points.shape[:-1], -1)
-    return nodes.reshape(shape), (halves * _WEIGHTS).reshape(shape)
+    kernel = kernel_of_order(order)
+    return _convolve(lambda u: kernel.t(u[..., None]), _cuts_of_t(kernel), pdf, knots, bandwidth, x)
+
+
+def _cuts_of_t(kernel: Kernel) -> Floats:
+    ends = np.array(kernel.linear_pieces)[:, 0]
+    return np.concatenate([-ends[::-1], [0], ends])
+
+
+def _convolve(
+    kernel: Function, cuts: Floats, pdf: Function, knots: ArrayLike, bandwidth: float, x: ArrayLike
+) -> Floats:
+    knots, h = as_knots(knots), as_bandwidth(bandwidth)
+    points = as_sample(np.ravel(x), "x").values
+    u, weights = _window(knots, points[:, 0], h, cuts)
+    return np.sum(weights * kernel(u) * pdf(points + h * u), axis=-1).reshape(np.shape(x))
 
 
 def _window(knots: Floats, x: Floats, h: float, cuts: Floats) -> tuple[Floats, Floats]:
     """Give, for each x, a rule in u that is cut at `cuts` and wherever x + h u is a knot."""
     first = np.searchsorted(knots, x + h * cuts[0])
     most = int((np.searchsorted(knots, x + h * cuts[-1]) - first).max())
-    if (size := len(x) * (most + len(cuts)) * len(_NODES)) > MAX_EVALUATIONS:
-        raise ValueError(
-            f"This needs {size:.1e} values of the density, and the limit is "
-            f"{MAX_EVALUATIONS:.0e}. Use fewer knots or a smaller bandwidth."
-        )
+    refuse_too_many(len(x) * (most + len(cuts)) * NODES_PER_PIECE)
     near = knots.take(first[:, None] + np.arange(most), mode="clip")
     inside = np.clip((near - x[:, None]) / h, cuts[0], cuts[-1])
     return gauss_rule(np.sort(np.hstack([inside, np.tile(cuts, (len(x), 1))])))
@@ -190,10 +198,3 @@ def _largest(function: Function, x: Floats, values: Floats) -> float:
         values = function(x)
         largest = max(largest, values.max())
     return float(largest)
-
-
-def _read(knots: ArrayLike, bandwidth: float) -> tuple[Floats, float]:
-    points = as_sample(knots, "knots").values.ravel()
-    if len(points) < 2 or (np.diff(points) <= 0).any():
-        raise ValueError("knots must be at least two increasing numbers.")
-    return points, as_number(bandwidth, "bandwidth", at_least=1e-100)

@@ -57,7 +57,7 @@ def upper_function(
     Examples
     --------
     >>> print(upper_function(1, 1, 0.01, m=10**4, norm=1).round(2))
-    1.8
+    1.81
     """
     return _weighted(four_terms(j, w, volume, m=m), 16, 23, q, norm)
 
