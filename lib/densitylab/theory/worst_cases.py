@@ -13,6 +13,7 @@ from densitylab.common.types import Floats
 from densitylab.theory.densities import KnownDensity, independent, transformed
 from densitylab.theory.rates import HALF, Smoothness
 from densitylab.theory.rough_densities import alternating_bumps, uniform_sum
+from densitylab.theory.spline_trains import train_bias
 
 MAX_SAMPLED_PAIRS = 2**46  # beyond this a double cannot place a point within its cell
 
@@ -64,6 +65,29 @@ class WorstCase:
             lambda x: mass * block.pdf(x) + (1 - mass) * plateau.pdf(x),
             draw,
             d,
+        )
+
+    def squared_bias(self, bandwidth: float, *, order: int = 2) -> float:
+        """Return the bias of N_h that is due to the block, for a kernel of this order and d = 1.
+
+        It is exact, and for the dense family it is the whole bias. The sparse family's plateau is
+        so low and smooth that it changes the bias by a share of about `mass` at most.
+
+        Examples
+        --------
+        >>> dense = worst_case(Smoothness(0.5, np.inf), 1e-30)
+        >>> f"{dense.squared_bias(10 * dense.widths[0]):.3g}"
+        '8.33e-22'
+        """
+        if len(self.widths) > 1:
+            raise ValueError("The exact bias is available in one dimension only.")
+        return self.mass**2 * train_bias(
+            bandwidth,
+            cells=2 * self.pairs,
+            width=self.widths[0],
+            spline_order=self.order,
+            contrast=self.contrast,
+            order=order,
         )
 
 
