@@ -194,7 +194,8 @@ def _largest(function: Function, x: Floats, values: Floats) -> float:
     """Refine the largest of the `values` of a function at sorted points, by zooming in."""
     largest = values.max()
     for _ in range(_ZOOMS):
-        x = np.linspace(*x.take(values.argmax() + np.array([-1, 1]), mode="clip"), _ZOOM_POINTS)
+        left, right = x.take(values.argmax() + np.array([-1, 1]), mode="clip")
+        x = np.linspace(left, right, _ZOOM_POINTS)
         values = function(x)
         largest = max(largest, values.max())
     return float(largest)

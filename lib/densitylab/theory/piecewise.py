@@ -70,7 +70,7 @@ def lr_norm(function: Function, knots: ArrayLike, r: float) -> float:
     return float(scale * (weights.ravel() @ (values / scale) ** r) ** (1 / r))
 
 
-def shifted(knots: Floats, shifts: Floats) -> Floats:
+def shifted(knots: Floats, shifts: ArrayLike) -> Floats:
     """Sort all sums of a knot and a shift, and merge those that differ only by rounding.
 
     Examples
