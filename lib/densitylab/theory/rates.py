@@ -72,7 +72,7 @@ class Smoothness:
 
     @property
     def exponent(self) -> Fraction:
-        """The exponent z* of (1.5). It is known to be attained unless `mixed` is true."""
+        """The exponent z* of (1.5), or (3.23) if isotropic. Theorem 2 needs `mixed` to be false."""
         if self.regime == "parametric":
             return HALF
         return 1 / (self.tau(1) if self.regime == "dense" else 2 - self.tau(inf))
