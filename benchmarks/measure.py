@@ -1,10 +1,17 @@
 """Time things side by side, and print the ratios."""
 
 import runpy
+import shutil
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
+from tempfile import TemporaryDirectory
 from typing import Any
+
+import numpy as np
+
+from densitylab.common.types import Floats
 
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared"
 
@@ -21,6 +28,21 @@ def baseline(name: str) -> dict[str, Any] | None:
     """Load a baseline program's functions by name, if it is there."""
     path = outside_file(f"baselines/{name}.py")
     return path and runpy.run_path(str(path))
+
+
+def run_r(package: str, program: str, data: Floats) -> Floats | None:
+    """Run R with a package loaded and the data in `x`, and read the numbers that it prints."""
+    load = f"suppressPackageStartupMessages(library({package}))"
+    found = shutil.which("Rscript")
+    if not found or subprocess.run(["Rscript", "-e", load], capture_output=True).returncode:
+        print(f"Skipping what needs R's package {package}: it is not installed.")
+        return None
+    with TemporaryDirectory() as folder:
+        data.astype(float).tofile(Path(folder, "data"))
+        read = f'x <- readBin("data", "double", {data.size})'
+        Path(folder, "job.R").write_text("\n".join([load, read, program]))
+        done = subprocess.run(["Rscript", "job.R"], cwd=folder, capture_output=True, check=True)
+    return np.array(done.stdout.split(), float)
 
 
 def seconds(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
