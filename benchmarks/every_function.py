@@ -71,7 +71,10 @@ def documented_examples() -> Iterator[doctest.DocTest]:
 def run_example(test: doctest.DocTest) -> None:
     """Run one docstring's example, without showing what it prints."""
     with contextlib.redirect_stdout(io.StringIO()):
-        exec("".join(example.source for example in test.examples if not example.exc_msg), dict(test.globs))
+        exec(
+            "".join(example.source for example in test.examples if not example.exc_msg),
+            dict(test.globs),
+        )
     pyplot.close("all")
 
 
@@ -84,7 +87,9 @@ def main() -> None:
         job()  # compile
     for kind, draw in HELD_OUT.items():
         samples = [draw(rng, n, d) for n, d in SHAPES]
-        table = {str(x.shape): {k: milliseconds(job) for k, job in jobs_on(x).items()} for x in samples}
+        table = {
+            str(x.shape): {k: milliseconds(job) for k, job in jobs_on(x).items()} for x in samples
+        }
         text = pd.DataFrame(table).to_string(float_format="{:.1f}".format, na_rep="refused")
         print(f"Milliseconds on {kind}, by shape\n{text}\n", flush=True)
     overhead = seconds(lambda: replicate(lambda rng: 0, 10_000, rng=0))[0] / 10

@@ -44,7 +44,13 @@ def small_fits(rng: Generator, first_solver: Callable) -> None:
             repeats=2,
         )
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-7)
-        row(f"Exact MLE, {work}", times[0] / len(samples), "baseline", times[1] / len(samples), target)
+        row(
+            f"Exact MLE, {work}",
+            times[0] / len(samples),
+            "baseline",
+            times[1] / len(samples),
+            target,
+        )
 
 
 def time_and_peak_memory(x: Floats) -> tuple[float, float]:

@@ -3,7 +3,10 @@
 import itertools
 
 import numpy as np
+import pytest
 from scipy.special import logsumexp
+
+ORACLE_ROUNDING = 1e-11  # logarithms as large as 700 are added
 
 
 def as_rows(x):
@@ -33,6 +36,16 @@ def log_gradients(density, x, weights=None):
 
 def certificate(density, x, weights=None):
     return log_gradients(density, x, weights)[0].max()
+
+
+def assert_true_certificate(fit, x, weights=None):
+    on_grid, on_data = log_gradients(fit.density, x, weights)
+    solved = on_grid if fit.method == "exact" else on_data
+    assert solved.max() <= fit.solver_gap + ORACLE_ROUNDING
+    assert on_grid.max() <= fit.gap + ORACLE_ROUNDING
+    masses = np.ones(len(x)) if weights is None else weights / np.max(weights)
+    mean = np.average(log_density(fit.density, x)[masses > 0], weights=masses[masses > 0])
+    assert fit.log_likelihood == pytest.approx(mean, abs=1e-9)
 
 
 def distances(p, q):

@@ -64,14 +64,16 @@ def draw(graph: Graph, verdicts: dict[str, str], path: Path) -> None:
         text = ax.text(*place, CLAIMS[node], ha="center", va="center", size=11, bbox=box, zorder=2)
         boxes[node] = text.get_bbox_patch()
     figure.draw_without_rendering()
-    for node, need in ((node, need) for node in graph for need in graph[node]):
+    for node, need in [(user, used) for user in graph for used in graph[user]]:
         (x0, y0), (x1, y1) = places[need], places[node]
         # An arrow that skips rows bends, so as not to seem to stop at a box on its way.
         bend = 0 if y0 - y1 == 1 else -np.copysign(0.3, x0 + x1)
         arrow = {"arrowstyle": "-|>", "color": "0.35", "connectionstyle": f"arc3,rad={bend}"}
         ends = {"patchA": boxes[need], "patchB": boxes[node]}
         ax.annotate("", (x1, y1), (x0, y0), arrowprops=arrow | ends, zorder=1)
-    keys = [Patch(facecolor=colour, edgecolor="0.4", label=name) for name, colour in COLOURS.items()]
+    keys = [
+        Patch(facecolor=colour, edgecolor="0.4", label=name) for name, colour in COLOURS.items()
+    ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=130)

@@ -11,22 +11,11 @@ from scipy.optimize import isotonic_regression
 
 import densitylab as dl
 from outside_data import read_outside
-from smu_oracles import SAMPLES, WEIGHTS, certificate, log_density, log_gradients
+from smu_oracles import SAMPLES, WEIGHTS, assert_true_certificate, certificate
 
 pytestmark = pytest.mark.filterwarnings("ignore::densitylab.ModelFitWarning")
 
 ROWS = {1: 300, 2: 150, 3: 40, 4: 16}  # small enough for the whole grid
-ORACLE_ROUNDING = 1e-11  # it adds logarithms as large as 700
-
-
-def assert_true_certificate(fit, x, weights=None):
-    on_grid, on_data = log_gradients(fit.density, x, weights)
-    solved = on_grid if fit.method == "exact" else on_data
-    assert solved.max() <= fit.solver_gap + ORACLE_ROUNDING
-    assert on_grid.max() <= fit.gap + ORACLE_ROUNDING
-    masses = np.ones(len(x)) if weights is None else weights / np.max(weights)
-    mean = np.average(log_density(fit.density, x)[masses > 0], weights=masses[masses > 0])
-    assert fit.log_likelihood == pytest.approx(mean, abs=1e-9)
 
 
 @pytest.mark.parametrize("method", ["exact", "exemplar"])
