@@ -106,3 +106,12 @@ def test_an_estimate_that_is_still_rising_says_so():
 def test_small_samples_with_edges_are_not_mistaken_for_singular_ones(d):
     rng = np.random.default_rng(0)
     assert all(dl.l2_norm(rng.exponential(size=(20 * d, d))).squared > 0 for _ in range(40))
+
+
+def test_several_rows_too_distant_to_resolve_are_not_taken_for_neighbours():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2000, 2)) @ [[1, 0.8], [0, 0.6]]
+    spoilt = x.copy()
+    spoilt[:100, 0] = 10 ** rng.uniform(120, 200, 100)
+    expected = 0.95**2 * dl.l2_norm(x[100:]).squared
+    assert dl.l2_norm(spoilt).squared == pytest.approx(expected, rel=0.02)

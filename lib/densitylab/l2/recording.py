@@ -19,7 +19,7 @@ from densitylab.l2.tally import Tally, tally
 
 ROWS_PER_COLUMN = 20
 FEWEST_VALUES = 5
-_FARTHEST = 1e100
+_FARTHEST = 2.0**55  # this many units from the centre, doubles are several units apart
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def read_recording(table: Table) -> Recording:
     if not scales.all():
         refuse_mixed_scales(table)
     return Recording(
-        versions=[np.clip((v - centres) / scales, -_FARTHEST, _FARTHEST) for v in versions],
+        versions=[_standardised(table, version, centres, scales) for version in versions],
         columns=columns,
         scales=scales,
         steps=np.array([found.step if found else 0.0 for found in cells]),
@@ -85,6 +85,20 @@ def refuse_mixed_scales(table: Table) -> NoReturn:
         f"{table.name} has no density that floating point can resolve: its gaps span too many "
         "orders of magnitude. Transform the data, for example by taking logarithms."
     )
+
+
+def _standardised(table: Table, points: Floats, centres: Floats, scales: Floats) -> Floats:
+    """Centre and scale, and give each very distant row a place of its own, keeping their order.
+
+    Such a row has no neighbours. Left where it is, it could overflow or be rounded onto another.
+    """
+    with np.errstate(over="ignore"):
+        points = (points - centres) / scales
+    distant = np.unique(np.flatnonzero(np.abs(points) > _FARTHEST) // len(centres))
+    if len(distant) > len(points) / 10:
+        refuse_mixed_scales(table)
+    points[distant] = _FARTHEST * (2 * (distant[:, None] - len(points) // 2) + 1)
+    return points
 
 
 def _read_columns(table: Table, values: Floats) -> list[Tally]:

@@ -34,8 +34,8 @@ def height_bound(x: Floats, bandwidth: Floats, order: int, q: float) -> float:
     m = len(x)
     expected = m * float(bandwidth.prod())
     if expected < log(m):
-        return 1 / _alpha(m)
-    least = 256 * _moment_factor(q) * log(m)
+        return 1 / smallest_alpha(m)
+    least = 256 * moment_factor(q) * log(m)
     return (least if m <= least else _fullest_box(x / (bandwidth * order), least)) / expected
 
 
@@ -50,8 +50,8 @@ def upper_function(
     >>> upper_function(one, one, one, m=10**6, q=2, norm=2.768).round(3)
     array([0.272])
     """
-    s, log_m = _moment_factor(q), log(m)
-    sparse = m * volumes <= _alpha(m) ** 2
+    s, log_m = moment_factor(q), log(m)
+    sparse = m * volumes <= smallest_alpha(m) ** 2
     upsilon = np.full(len(volumes), 10 * log_m)
     upsilon[sparse] = 17 * log_m / np.abs(np.log(m * volumes[sparse]))
     linear = s * norm * log_m / m
@@ -62,7 +62,7 @@ def upper_function(
 
 def select(grid: Grid, estimates: Floats, thresholds: Floats, status: tqdm) -> int:
     """Find the row that (2.15) selects, where `thresholds` is 18 U. The first wins a tie."""
-    thresholds = _largest_over_coarser(grid, thresholds)
+    thresholds = largest_over_coarser(grid, thresholds)
     best, least_risk = 0, inf
     for row in range(len(estimates)):
         if thresholds[row] < least_risk:  # otherwise it loses whatever (2.14) gives
@@ -74,7 +74,7 @@ def select(grid: Grid, estimates: Floats, thresholds: Floats, status: tqdm) -> i
     return best
 
 
-def _largest_over_coarser(grid: Grid, values: Floats) -> Floats:
+def largest_over_coarser(grid: Grid, values: Floats) -> Floats:
     """Take the maximum in (2.14), by handing each row's value on to the next finer rows."""
     largest = np.append(values, 0.0)  # the extra entry is row -1, outside the grid
     for row, finer in enumerate(grid.finer.T):
@@ -98,11 +98,11 @@ def _fullest_box(scaled: Floats, least: float) -> float:
     return least
 
 
-def _moment_factor(q: float) -> float:
+def moment_factor(q: float) -> float:
     """Return the paper's s."""
     return 12 * q + 2
 
 
-def _alpha(m: int) -> float:
+def smallest_alpha(m: int) -> float:
     """Return the smallest alpha_m allowed. Below m = 21 none is, and the cap of 1/3 decides."""
     return min(1 / log(m), 1 / 3)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from densitylab.common.inputs import as_number, as_sample
 from densitylab.common.types import Floats, Integers
 from densitylab.l2.grid import Grid
-from densitylab.l2.selection import _largest_over_coarser
+from densitylab.l2.selection import largest_over_coarser
 from densitylab.theory.upper_functions import norm_upper_function
 
 MAX_JOINED = 3000
@@ -44,7 +44,7 @@ def coarser_maximum(grid: Grid, values: ArrayLike) -> Floats:
     >>> coarser_maximum(Grid(9, 1), [2, 1, 3])
     array([2., 2., 3.])
     """
-    return _largest_over_coarser(grid, _by_row(grid, values, "values"))
+    return largest_over_coarser(grid, _by_row(grid, values, "values"))
 
 
 def oracle_risk(

@@ -130,7 +130,7 @@ def height_limit(m: float) -> float:
     >>> round(height_limit(1000), 2)
     6.91
     """
-    return 1 / selection._alpha(_half(m))  # type: ignore[arg-type]
+    return 1 / selection.smallest_alpha(_half(m))  # type: ignore[arg-type]
 
 
 def moment_factor(q: float) -> float:
@@ -141,7 +141,7 @@ def moment_factor(q: float) -> float:
     >>> moment_factor(2)
     26.0
     """
-    return selection._moment_factor(_moment(q))
+    return selection.moment_factor(_moment(q))
 
 
 def norm_factor(d: int, *, q: float = 2, norm: float) -> float:
