@@ -24,6 +24,7 @@ html:
 
 sphinx:
   local_extensions:
+    dependencies: book/_extensions
     ledger: book/_extensions
     running: book/_extensions
     sliders: book/_extensions
@@ -37,6 +38,7 @@ sphinx:
     bibtex_reference_style: author_year
     # The whole list, since the default one has sphinx-thebe, whose script fails on every page.
     extensions:
+      - dependencies
       - jupyter_book
       - ledger
       - myst_nb

@@ -35,10 +35,14 @@ parts:
   - caption: The papers
     chapters:
       - file: book/ledger
+      - file: book/errata
+      - file: book/map
+      - file: book/notation
       - file: book/bibliography
   - caption: The library
     chapters:
       - file: book/reference
       - file: book/l2-guide
+      - file: book/l2-accuracy
       - file: book/performance
       - file: book/contributing

@@ -1,9 +1,5 @@
 """Accuracy of the default rule of `l2_norm`, against the best fixed bandwidth and against R."""
 
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
@@ -21,6 +17,7 @@ from benchmarks.l2_cases import (
     space_cases,
 )
 from benchmarks.l2_report import Figure, print_figures
+from benchmarks.measure import run_r
 from densitylab.common.progress import status_line
 from densitylab.common.types import Floats
 from densitylab.l2.pair_sums import box_ladder
@@ -30,13 +27,10 @@ REPLICATIONS = {200: 1000, 2000: 1000, 20_000: 400}
 LINE_TARGETS = {200: 1.15, 2000: 1.08, 20_000: 1.08}
 SEED = 1
 KS_SCRIPT = """
-arguments <- commandArgs(TRUE)
-values <- readBin(arguments[1], "double", file.size(arguments[1]) / 8)
-samples <- matrix(values, nrow = as.integer(arguments[2]))
 bandwidth <- function(x) ks::hpi.kfe(x, nstage = 2, deriv.order = 0, binned = TRUE)
 # ks::kfe takes matrices only, and this is the package's form of it for one dimension.
 estimate <- function(x) ks:::kfe.1d(x, bandwidth(x), deriv.order = 0, binned = TRUE)
-cat(sprintf("%.17g", apply(samples, 2, estimate)))
+cat(sprintf("%.17g", apply(matrix(x, n), 2, estimate)))
 """
 
 
@@ -94,33 +88,15 @@ def study(title: str, cases: dict[str, Case], n: int, with_fixed: bool = True) -
     return table
 
 
-def has_ks() -> bool:
-    """Tell whether R and its package ks are installed."""
-    command = ["Rscript", "-e", "library(ks)"]
-    return (
-        bool(shutil.which("Rscript"))
-        and not subprocess.run(command, capture_output=True).returncode
-    )
-
-
-def ks_relative_error(name: str, case: Case, n: int) -> float:
-    """Find the RMSE of `ks::kfe` over the truth, on the samples that the default saw."""
-    with tempfile.TemporaryDirectory() as folder:
-        script, data = Path(folder, "kfe.R"), Path(folder, "samples")
-        script.write_text(KS_SCRIPT)
-        np.array(draw_samples(name, case, n)).tofile(data)
-        run = subprocess.run(["Rscript", script, data, str(n)], capture_output=True, check=True)
-    estimates = np.array(run.stdout.split(), dtype=float)
-    return np.sqrt(np.mean((estimates / case.density.squared_norm - 1) ** 2))
-
-
 def against_ks(ours: pd.Series, n: int) -> Figure:
     """Compare with the Gaussian estimator at its two-stage plug-in bandwidth."""
     label = f"d = 1, n = {n}: RMSE of ks::kfe over ours, geometric mean"
-    if not has_ks():
-        print("\nR or its package ks is not installed, so that comparison is left out.")
-        return Figure(label, None, at_least=2)
-    theirs = {name: ks_relative_error(name, case, n) for name, case in main_line_cases().items()}
+    theirs = {}
+    for name, case in main_line_cases().items():
+        estimates = run_r("ks", f"n <- {n}{KS_SCRIPT}", np.array(draw_samples(name, case, n)))
+        if estimates is None:
+            return Figure(label, None, at_least=2)
+        theirs[name] = np.sqrt(np.mean((estimates / case.density.squared_norm - 1) ** 2))
     ratios = pd.Series(theirs) / ours
     print(f"\nRMSE of ks::kfe over ours, n = {n}\n{ratios.to_string(float_format='{:.2f}'.format)}")
     return Figure(label, gmean(ratios), at_least=2)

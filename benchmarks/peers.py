@@ -49,5 +49,7 @@ def main() -> None:
     against_r("Exact MLE, d = 2, n = 50", partial(dl.smu_mle, pairs), "mixsqp", solve, matrix)
     solve = "grenander(ecdf(x))"
     against_r("Exact MLE, d = 1, n = 1e6", partial(dl.smu_mle, line), "fdrtool", solve, line)
-    solve = "kfe(x, deriv.order = 0)"
+    solve = (
+        "ks:::kfe.1d(x, hpi.kfe(x, deriv.order = 0, binned = TRUE), deriv.order = 0, binned = TRUE)"
+    )
     against_r("Default `l2_norm`, d = 1, n = 1e6", partial(dl.l2_norm, line), "ks", solve, line)

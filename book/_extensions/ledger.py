@@ -67,10 +67,10 @@ class LedgerTable(SphinxDirective):
         """Write the table in Markdown, and parse it."""
         prefix = f"{self.arguments[0]}-"
         entries = [entry for entry in read_ledger(self.env.srcdir) if entry.id.startswith(prefix)]
-        total = sum(claim.startswith(prefix) for claim in CLAIMS)
-        lines = [f"The book checks {len(entries)} of its {total} numbered items.", ""]
-        if entries:
-            lines += ["| Item | Verdict | Chapter | Checks | Controls |", "|---|---|---|--:|--:|"]
+        counts = Counter(entry.verdict for entry in entries)
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+        lines = [f"The verdicts on its {len(entries)} numbered items: {tally}.", ""]
+        lines += ["| Item | Verdict | Chapter | Checks | Controls |", "|---|---|---|--:|--:|"]
         for claim, verdict, page, checks, controls in entries:
             link = f"{{doc}}`/{page.removesuffix('.html')}`"
             lines.append(f"| {CLAIMS[claim]} | {verdict} | {link} | {checks} | {controls} |")

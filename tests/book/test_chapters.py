@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from ledger import chapters, read_ledger, records_of
 
+from densitylab.checks import CLAIMS
 from densitylab.checks.records import METADATA_KEY
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,9 +62,14 @@ def test_randomness_comes_from_the_one_line_that_other_seeds_replace(path):
     )
 
 
-def test_the_ledger_has_the_computation_and_the_figures():
-    wanted = {"kg-algorithm-1", "kg-algorithm-2", *(f"kg-figure-{k}" for k in range(1, 5))}
-    assert wanted <= {entry.id for entry in read_ledger(ROOT)}
+def test_the_ledger_has_every_numbered_item_of_both_papers():
+    assert [entry.id for entry in read_ledger(ROOT)] == list(CLAIMS)
+
+
+def test_the_book_has_its_exercises_and_sliders():
+    assert sum(text(path, "markdown").count("```{exercise") for path in CHAPTERS) >= 120
+    assert sum("slider(" in text(path, "code") for path in CHAPTERS) >= 6
+    assert [path.stem for path in CHAPTERS if "def try_" not in text(path, "code")] == []
 
 
 def ledger_of(folder, *verdicts):
