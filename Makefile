@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
-NOTEBOOKS ?= $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
+NOTEBOOKS ?= $(filter-out notebooks/assignments/%,$(wildcard notebooks/*.ipynb notebooks/*/*.ipynb))
 
 # Jupyter finds its kernel through PATH.
 export PATH := $(BIN):$(PATH)

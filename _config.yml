@@ -2,7 +2,7 @@ title: densitylab
 author: the densitylab authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.*, _build, benchmarks, build, lib, scripts, tests, README.md]
+exclude_patterns: [.*, _build, benchmarks, build, lib, notebooks/assignments, scripts, tests, README.md]
 
 # The site shows the stored outputs. `make test` proves that they are current.
 execute:

@@ -5,6 +5,9 @@ import pytest
 from hypothesis import settings
 from matplotlib import pyplot
 
+# The assignments store no outputs for nbval to compare. tests/classroom runs them.
+collect_ignore = ["notebooks/assignments"]
+
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

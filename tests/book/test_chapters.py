@@ -21,9 +21,9 @@ def text(path, kind):
 
 
 def test_every_notebook_is_in_the_book():
-    found = {
-        path for path in ROOT.glob("notebooks/**/*.ipynb") if ".ipynb_checkpoints" not in path.parts
-    }
+    others = {".ipynb_checkpoints", "assignments"}
+    notebooks = ROOT.glob("notebooks/**/*.ipynb")
+    found = {path for path in notebooks if not others & set(path.relative_to(ROOT).parts)}
     assert found == set(CHAPTERS)
 
 
