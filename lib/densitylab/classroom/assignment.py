@@ -9,7 +9,8 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors
-from nbgrader.nbgraderformat import MetadataValidator, SchemaMismatchError, ValidationError
+from nbgrader.nbgraderformat import MetadataValidator, ValidationError
+from nbgrader.nbgraderformat.common import SchemaMismatchError
 from nbgrader.utils import compute_checksum, is_grade, is_solution, is_task
 
 from densitylab.classroom import DEFAULT_SOURCE, ClassroomError
