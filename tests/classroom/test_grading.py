@@ -236,7 +236,12 @@ def course(graded_once, tmp_path):
 
 def test_marks_and_added_columns_survive_and_nothing_runs_again(course, monkeypatch):
     monkeypatch.setattr(execution, "_Kernel", None)
-    entered = {MARK: "2.5", "why comment": "Fair, <but>\nshort", "adjustment": "-1", "group": "B"}
+    entered = {
+        MARK: "2.5",
+        "why comment": "Fair, <but>\nshort",
+        "adjustment": "-1",
+        "Lab Group": "B",
+    }
     enter(course, "Zoë", entered)
     for _ in range(2):
         assert grade(course)[0] == 0
@@ -281,6 +286,18 @@ def test_a_mark_outlives_a_missing_or_broken_file(course):
     hand_in(course, "Zoë", **RIGHT)
     grade(course)
     assert rows(course)["Zoë"]["total"] == "9"
+
+
+def test_a_renamed_column_and_a_row_of_sums_are_kept_and_reported(course):
+    table = rows(course)
+    for row in table.values():
+        row["Mine"] = row.pop(MARK) or "3"
+    save(course, table | {"sum": {"student": "Sum", "adjustment": "99"}})
+    status, output = grade(course)
+    assert status == 0
+    assert f"were added: {MARK}." in output
+    assert "Sum has a row in the sheet but no file" in output
+    assert (rows(course)["Zoë"]["Mine"], rows(course)["Sum"]["adjustment"]) == ("3", "99")
 
 
 def test_a_total_that_was_typed_over_is_reported(course):
@@ -342,11 +359,15 @@ def test_a_real_assignment_gives_the_model_full_marks_and_a_blank_copy_none(tmp_
     (tmp_path / "in").mkdir()
     shutil.copy(tmp_path / "handouts" / "grenander.ipynb", tmp_path / "in" / "blank.ipynb")
     shutil.copy(SOURCE / "grenander.ipynb", tmp_path / "in" / "model.ipynb")
+    borrowed = (SOURCE / "grenander.ipynb").read_text("utf-8")
+    borrowed = borrowed.replace("drops * knots,", "dl.SMUDensity(knots, drops * knots).weights,")
+    (tmp_path / "in" / "borrows.ipynb").write_text(borrowed, "utf-8")
     command = ["grade", "grenander", tmp_path / "in", "--out", tmp_path / "out", *common]
     assert run(*command)[0] == 0
     assert rows(tmp_path)["model"]["tests"] == "35"
     enter(tmp_path, "model", {name: "5" for name in rows(tmp_path)["model"] if "(of 5)" in name})
     assert run(*command)[0] == 0
     totals = {name: (row["total"], row["to mark"]) for name, row in rows(tmp_path).items()}
-    assert totals == {"model": ("50", "0"), "blank": ("0", "0")}
+    assert totals == {"model": ("50", "0"), "blank": ("0", "0"), "borrows": ("28", "3")}
+    assert rows(tmp_path)["borrows"]["status"] == "calls a library"
     assert "data:image/png" in page(tmp_path, "model")

@@ -18,6 +18,7 @@ from densitylab.classroom import DEFAULT_SOURCE, ClassroomError
 DEFAULT_SEED = 1
 SEED_LINE = re.compile(r"^CLASS_SEED *= *(\d+)", re.MULTILINE)
 
+_NOT_A_NOTEBOOK = (ValueError, AttributeError, ValidationError)
 _REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
 _RELEASE_STEPS = (
     preprocessors.LockCells,
@@ -92,7 +93,7 @@ def load_assignment(name: str, source: Path, seed: int) -> Assignment:
     try:
         model = _with_seed(nbformat.reads(path.read_text("utf-8-sig"), 4), seed)
         return Assignment(name, seed, model, _student_copy(model))
-    except (ValueError, RuntimeError, ValidationError, SchemaMismatchError) as error:
+    except (*_NOT_A_NOTEBOOK, RuntimeError, SchemaMismatchError) as error:
         raise ClassroomError(f"{path}: {getattr(error, 'message', error)}") from error
 
 
@@ -167,7 +168,7 @@ def _student_copy(model: NotebookNode) -> NotebookNode:
 def _is_blank_copy(path: Path) -> bool:
     try:
         cells = nbformat.reads(path.read_text("utf-8-sig"), 4).cells
-    except ValueError:
+    except _NOT_A_NOTEBOOK:
         return False
     marked = [cell for cell in cells if is_solution(cell) or is_grade(cell) or is_task(cell)]
     return bool(marked) and all(

@@ -16,6 +16,7 @@ import nbformat
 import psutil
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode, v4
 from nbgrader.preprocessors import Execute
@@ -72,6 +73,7 @@ class Runner:
     def _outputs(self, sources: list[str], timeout: int) -> list[list[NotebookNode]]:
         """Start again after each stop, in a new kernel and without the cells that were stopped."""
         outputs = [[_error(NOT_RUN, "Too many cells before it were stopped.")] for _ in sources]
+        ensure_event_loop(prefer_selector_loop=True)  # the default on Windows does not suit ZMQ
         remaining = list(range(len(sources)))
         for _ in range(MAX_RESTARTS):
             kernel = _Kernel(timeout)

@@ -10,21 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from joblib import cpu_count
+from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 from tqdm import tqdm
 
 from densitylab.classroom import DEFAULT_TIMEOUT, ClassroomError
 from densitylab.classroom.assignment import Assignment
 from densitylab.classroom.execution import CRASHED, TIMED_OUT, Runner, error_of, scores_of
-from densitylab.classroom.marks import Grade, prepare_columns, update_sheet
+from densitylab.classroom.marks import Grade, check_marks, prepare_columns, update_sheet
 from densitylab.classroom.pages import feedback_page, marking_page, model_page
-from densitylab.classroom.sheet import Sheet, read_sheet
+from densitylab.classroom.sheet import read_sheet
 from densitylab.classroom.submissions import (
     Submission,
     find_submissions,
     name_key,
     read_submission,
 )
+from densitylab.classroom.testing import BorrowedAnswerError
 
 MAX_DEFAULT_JOBS = 8
 _MODEL_TIMEOUT = 600  # its run also compiles the library and builds matplotlib's font cache
@@ -74,22 +76,29 @@ def grade_folder(
     submissions = find_submissions(submitted, assignment.name)
     cache = results / "cache"
     memory = _read_memory(cache / "memory.json", assignment)
-    _open_sheet(results, assignment, separator)  # a fault in it should not wait for the runs
+    sheet = read_sheet(results / "grades.csv", separator)
+    prepare_columns(sheet, assignment)
+    check_marks(sheet, assignment, submissions)  # a slip should not wait for the runs
 
     (cache / "runs").mkdir(parents=True, exist_ok=True)
     _run_all(assignment, submissions, Runner(cache / "runs"), timeout, jobs)
     _remark_on_twins(submissions, assignment)
 
-    sheet = _open_sheet(results, assignment, separator)  # it may have been saved meanwhile
+    sheet = read_sheet(sheet.path, separator)  # it may have been saved meanwhile
+    if (missing := prepare_columns(sheet, assignment)) and sheet.rows:
+        warn(f"These columns were missing, and were added: {', '.join(missing)}.")
     for other in (sheet.path.with_suffix(suffix) for suffix in (".xlsx", ".ods", ".numbers")):
         if other.exists():
             warn(f"{other} is not read. Marks count once they are saved in {sheet.path.name}.")
     grades = update_sheet(sheet, assignment, submissions, memory["students"])
     sheet.save()
-    (cache / "memory.json").write_text(json.dumps(memory), "ascii")
     for row in sheet.rows.values():
         if row["status"] == "no file":
             warn(f"{row['student']} has a row in the sheet but no file. The row is kept.")
+    for name in memory["pages"]:  # an old page might show hidden tests, or a withdrawn file
+        (results / "feedback" / name).unlink(missing_ok=True)
+    memory["pages"] = [_page_name(grade) for grade in grades]
+    (cache / "memory.json").write_text(json.dumps(memory), "ascii")
     _write_pages(assignment, grades, results, show_hidden_tests)
     return grades
 
@@ -98,19 +107,13 @@ def _read_memory(path: Path, assignment: Assignment) -> dict[str, Any]:
     try:
         memory = json.loads(path.read_bytes())
     except (OSError, ValueError):
-        return {"assignment": assignment.name, "students": {}}
+        return {"assignment": assignment.name, "students": {}, "pages": []}
     if memory["assignment"] != assignment.name:
         raise ClassroomError(
             f"{path.parents[1]} holds the results of {memory['assignment']}. "
             "Name another folder with --out."
         )
     return memory
-
-
-def _open_sheet(results: Path, assignment: Assignment, separator: str) -> Sheet:
-    sheet = read_sheet(results / "grades.csv", separator)
-    prepare_columns(sheet, assignment)
-    return sheet
 
 
 def _run_all(
@@ -155,28 +158,38 @@ def _run_one(assignment: Assignment, runner: Runner, timeout: int, submission: S
         submission.notebook = None
         submission.problems["not graded"] = f"Running it failed with {type(error).__name__}."
         submission.remarks.append(str(error))
-        return
+    else:
+        submission.problems |= _faults_of(submission.notebook, timeout)
+
+
+def _faults_of(notebook: NotebookNode, timeout: int) -> dict[str, str]:
+    """Say what went wrong in a run, apart from wrong and missing answers."""
     faults = defaultdict(list)
-    for cell in submission.notebook.cells:
+    for cell in notebook.cells:
         ours = "nbgrader" in cell.metadata
         if fault := error_of(cell):
             if fault.ename in (TIMED_OUT, CRASHED):
                 faults[fault.ename].append(cell.id if ours else "an added cell")
+            elif fault.ename == BorrowedAnswerError.__name__:
+                faults["calls a library"].append(cell.id)
             elif (is_solution(cell) or not ours) and fault.ename != "NotImplementedError":
                 faults["error"].append(f"{cell.id if ours else 'an added cell'} ({fault.ename})")
     openings = {
         TIMED_OUT: f"Stopped after {timeout} s in",
         CRASHED: "Python exited in",
+        "calls a library": "A package that the task rules out was called in",
         "error": "An error was raised in",
     }
-    for status, places in faults.items():
-        submission.problems[status] = f"{openings[status]}: {', '.join(dict.fromkeys(places))}."
+    return {
+        status: f"{openings[status]}: {', '.join(dict.fromkeys(places))}."
+        for status, places in faults.items()
+    }
 
 
 def _remark_on_twins(submissions: list[Submission], assignment: Assignment) -> None:
     """Point out second downloads, such as "Ana (1)", and files with the very same answers."""
 
-    def answers(notebook: Any) -> tuple[str, ...]:
+    def answers(notebook: NotebookNode) -> tuple[str, ...]:
         return tuple(cell.source for cell in notebook.cells if is_solution(cell))
 
     names = {name_key(each.student): each.student for each in submissions}
@@ -189,7 +202,8 @@ def _remark_on_twins(submissions: list[Submission], assignment: Assignment) -> N
         if each.notebook:
             groups[answers(each.notebook)].append(each)
     for each in groups.pop(answers(assignment.handout), ()):
-        each.problems["blank"] = "No answer cell was changed."
+        if not any(each.answers.values()) and not any(each.scores.values()):
+            each.problems["blank"] = "No answer cell was changed."
     for first, *others in groups.values():
         for each in others:
             each.remarks.append(f"All answers are the same as those of {first.student}.")
@@ -202,8 +216,10 @@ def _write_pages(
     (results / "model.html").write_bytes(model_page(assignment).encode())
     folder = results / "feedback"
     folder.mkdir(exist_ok=True)
-    for old in folder.glob("*.html"):  # it might show hidden tests, or a withdrawn file
-        old.unlink()
     for grade in grades:
         page = feedback_page(assignment, grade, show_hidden_tests=show_hidden_tests)
-        (folder / f"{grade.submission.student}.html").write_bytes(page.encode())
+        (folder / _page_name(grade)).write_bytes(page.encode())
+
+
+def _page_name(grade: Grade) -> str:
+    return f"{grade.submission.student}.html"

@@ -51,8 +51,8 @@ class Grade:
         return sum(mark is None for mark in self.marks.values())
 
 
-def prepare_columns(sheet: Sheet, assignment: Assignment) -> None:
-    """Add the columns that the sheet lacks, and make sure that all its marks can be read."""
+def prepare_columns(sheet: Sheet, assignment: Assignment) -> list[str]:
+    """Add the columns that the sheet lacks, and return them."""
     columns = ["student", "status", "total", "out of", "tests", "written", "to mark"]
     for question, points in assignment.questions.items():
         column = _mark_column(question, points)
@@ -65,9 +65,15 @@ def prepare_columns(sheet: Sheet, assignment: Assignment) -> None:
     columns += [ADJUSTMENT, COMMENT, LOOK_AGAIN, "notes"]
     if len(set(columns)) < len(columns):
         raise ClassroomError("Two questions have ids that differ only in case. Rename one.")
-    sheet.columns += [column for column in columns if column not in sheet.columns]
-    for row in sheet.rows.values():
-        _grade(sheet, row, assignment, Submission(row["student"], []))
+    missing = [column for column in columns if column not in sheet.columns]
+    sheet.columns += missing
+    return missing
+
+
+def check_marks(sheet: Sheet, assignment: Assignment, submissions: list[Submission]) -> None:
+    """Raise an error if a mark of one of these students cannot be read."""
+    for submission in submissions:
+        _grade(sheet, sheet.rows.get(_row_key(submission), {}), assignment, submission)
 
 
 def update_sheet(
@@ -78,7 +84,7 @@ def update_sheet(
     `memory` holds what the last run showed for each student, and is brought up to date. A row
     whose file has gone keeps its marks.
     """
-    present = {name_key(as_text(each.student)): each for each in submissions}
+    present = {_row_key(each): each for each in submissions}
     for key in sheet.rows.keys() - present.keys():
         row = sheet.rows[key]
         row["student"] = as_text(row["student"].removeprefix("'"))
@@ -93,19 +99,23 @@ def update_sheet(
         for column in _COMPUTED:
             typed = row.get(column, "").strip()
             value = getattr(grade, column)
-            if typed and column in last and as_number(typed) not in (*last[column], value):
+            if typed and column in last and as_number(typed) not in last[column]:
                 _flag(row, f"{typed} was typed under {column}: use {ADJUSTMENT}")
             # A spreadsheet that was left open may save the values of any earlier run.
             last[column] = sorted({*last.get(column, ()), round(value, 4)})
             row[column] = sheet.format(value)
-        if row.get(LOOK_AGAIN, "").strip():
-            submission.remarks.append(f"Look again: {row[LOOK_AGAIN].removeprefix(chr(39))}.")
+        if flags := row.get(LOOK_AGAIN, "").strip().removeprefix("'"):
+            submission.remarks.append(f"Look again: {flags}.")
         row["status"] = submission.status
         row["out of"] = sheet.format(assignment.points)
         row["to mark"] = str(grade.unmarked)
         row["notes"] = as_text(" ".join([*submission.problems.values(), *submission.remarks]))
         grades.append(grade)
     return grades
+
+
+def _row_key(submission: Submission) -> str:
+    return name_key(as_text(submission.student))
 
 
 def _grade(sheet: Sheet, row: Row, assignment: Assignment, submission: Submission) -> Grade:

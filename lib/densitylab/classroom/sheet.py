@@ -11,7 +11,7 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from densitylab.classroom import ClassroomError
-from densitylab.classroom.submissions import name_key
+from densitylab.classroom.submissions import alphabetical, name_key
 
 ADJUSTMENT, COMMENT, LOOK_AGAIN = "adjustment", "comment", "look again"
 
@@ -33,6 +33,7 @@ class Sheet:
     separator: str = ","
     columns: list[str] = field(default_factory=list)
     rows: dict[str, Row] = field(default_factory=dict)
+    headings: dict[str, str] = field(default_factory=dict)  # the columns as they were spelt
 
     def format(self, number: float | None) -> str:
         """Write a number. Where semicolons separate the cells, the decimal mark is a comma."""
@@ -54,8 +55,8 @@ class Sheet:
         """Replace the file in one step, and keep the old one in ``backups`` beside it."""
         text = io.StringIO()
         writer = csv.DictWriter(text, self.columns, delimiter=self.separator)
-        writer.writeheader()
-        writer.writerows(self.rows[key] for key in sorted(self.rows))
+        writer.writerow({column: self.headings.get(column) or column for column in self.columns})
+        writer.writerows(self.rows[key] for key in sorted(self.rows, key=alphabetical))
         content = text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read accents
         if self.path.exists():
             if (old := self.path.read_bytes()) == content:
@@ -118,7 +119,8 @@ def _sheet(path: Path, separator: str, table: list[list[str]]) -> Sheet:
             column = name_key(heading) or f"column {place + 1}"
             if places.setdefault(column, place) != place:
                 raise ClassroomError(f"{path} has two columns {column!r}. Rename one.")
-    sheet = Sheet(path, separator, list(places))
+    headings = {column: header[place].strip() for column, place in places.items()}
+    sheet = Sheet(path, separator, list(places), headings=headings)
     for line in lines:
         row = {column: "".join(line[place : place + 1]) for column, place in places.items()}
         if not "".join(line).strip():

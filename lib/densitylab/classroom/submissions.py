@@ -60,6 +60,11 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().lstrip("' ").split())
 
 
+def alphabetical(key: str) -> str:
+    """Sort an accented letter beside its plain one."""
+    return unicodedata.normalize("NFD", key)
+
+
 def find_submissions(folder: Path, assignment: str) -> list[Submission]:
     """Take each file in `folder`, and each folder in it, as the work of the student it names."""
     if not folder.is_dir():
@@ -78,7 +83,7 @@ def find_submissions(folder: Path, assignment: str) -> list[Submission]:
         notebooks = [path for path in submission.files if path.suffix.lower() == ".ipynb"]
         named = [path for path in notebooks if assignment.casefold() in path.stem.casefold()]
         submission.files = named or notebooks or submission.files
-    return [found[key] for key in sorted(found)]
+    return [found[key] for key in sorted(found, key=alphabetical)]
 
 
 def read_submission(submission: Submission, assignment: Assignment) -> None:
