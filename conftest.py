@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 from matplotlib import pyplot
 
+from densitylab.sliders import PLOTLY
+
 # The assignments store no outputs for nbval to compare. tests/classroom runs them.
 collect_ignore = ["notebooks/assignments"]
 
@@ -23,4 +25,4 @@ def isolated_figures():
 def pytest_collectstart(collector):
     # nbval compares the plain verdict line. The HTML beside it has digits that vary by machine.
     if collector.path.suffix == ".ipynb":
-        collector.skip_compare += ("text/html", "stderr")
+        collector.skip_compare += ("text/html", "stderr", PLOTLY)
