@@ -2,6 +2,7 @@
 
 from densitylab import datasets
 from densitylab.common.style import use_book_style
+from densitylab.l2 import L2Estimate, l2_norm
 from densitylab.smu.density import SMUDensity
 from densitylab.smu.diagnostics import ModelFitWarning
 from densitylab.smu.distances import hellinger_squared, monte_carlo_distance, total_variation
@@ -11,11 +12,13 @@ from densitylab.smu.reference import smu_mle_cvxpy
 
 __all__ = [
     "HeldOutScore",
+    "L2Estimate",
     "ModelFitWarning",
     "SMUDensity",
     "SMUFit",
     "datasets",
     "hellinger_squared",
+    "l2_norm",
     "monte_carlo_distance",
     "smu_mle",
     "smu_mle_cvxpy",
