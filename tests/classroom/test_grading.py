@@ -365,9 +365,10 @@ def test_a_real_assignment_gives_the_model_full_marks_and_a_blank_copy_none(tmp_
     command = ["grade", "grenander", tmp_path / "in", "--out", tmp_path / "out", *common]
     assert run(*command)[0] == 0
     assert rows(tmp_path)["model"]["tests"] == "35"
+    assert rows(tmp_path)["model"]["status"] == "instructor's copy"
     enter(tmp_path, "model", {name: "5" for name in rows(tmp_path)["model"] if "(of 5)" in name})
     assert run(*command)[0] == 0
     totals = {name: (row["total"], row["to mark"]) for name, row in rows(tmp_path).items()}
     assert totals == {"model": ("50", "0"), "blank": ("0", "0"), "borrows": ("28", "3")}
-    assert rows(tmp_path)["borrows"]["status"] == "calls a library"
+    assert "calls a library" in rows(tmp_path)["borrows"]["status"]
     assert "data:image/png" in page(tmp_path, "model")

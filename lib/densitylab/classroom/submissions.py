@@ -160,6 +160,8 @@ def _assemble(
             cell.source = blank.source
         elif not is_locked(model):
             cell.source = "\n\n".join(changed) or model.source
+        elif any(_same(text, model.source) for text in changed):
+            submission.problems["instructor's copy"] = "The file holds the hidden tests."
         elif changed or not theirs:
             seeds = SEED_LINE.findall("\n".join(changed))
             if seeds and seeds[0] != str(assignment.seed):
