@@ -7,6 +7,9 @@ from matplotlib import pyplot
 
 from densitylab.sliders import PLOTLY
 
+# The assignments store no outputs for nbval to compare. tests/classroom runs them.
+collect_ignore = ["notebooks/assignments"]
+
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
