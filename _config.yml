@@ -19,12 +19,10 @@ latex:
 
 bibtex_bibfiles: [book/references.bib]
 
-html:
-  extra_footer: <p>Code and text are under the MIT licence. The data sets keep their own.</p>
-
 sphinx:
   local_extensions:
     dependencies: book/_extensions
+    handouts: book/_extensions
     ledger: book/_extensions
     running: book/_extensions
     sliders: book/_extensions
@@ -39,6 +37,7 @@ sphinx:
     # The whole list, since the default one has sphinx-thebe, whose script fails on every page.
     extensions:
       - dependencies
+      - handouts
       - jupyter_book
       - ledger
       - myst_nb
@@ -59,6 +58,7 @@ sphinx:
     html_css_files: [book.css]
     html_static_path: [book/_static]
     html_theme_options:
+      extra_footer: <p>Code and text are under the MIT licence. The data sets keep their own.</p>
       home_page_in_toc: true
       # The theme's default shows a second search box, and breaks the menu button on phones.
       navbar_persistent: []

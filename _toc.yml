@@ -39,6 +39,10 @@ parts:
       - file: book/map
       - file: book/notation
       - file: book/bibliography
+  - caption: In class
+    chapters:
+      - file: book/assignments
+      - file: book/instructors
   - caption: The library
     chapters:
       - file: book/reference

@@ -67,7 +67,7 @@ def draw(graph: Graph, verdicts: dict[str, str], path: Path) -> None:
     for node, need in [(user, used) for user in graph for used in graph[user]]:
         (x0, y0), (x1, y1) = places[need], places[node]
         # An arrow that skips rows bends, so as not to seem to stop at a box on its way.
-        bend = 0 if y0 - y1 == 1 else -np.copysign(0.3, x0 + x1)
+        bend = 0 if y0 - y1 == 1 else -np.copysign(0.7 / (y0 - y1), x0 + x1)
         arrow = {"arrowstyle": "-|>", "color": "0.35", "connectionstyle": f"arc3,rad={bend}"}
         ends = {"patchA": boxes[need], "patchB": boxes[node]}
         ax.annotate("", (x1, y1), (x0, y0), arrowprops=arrow | ends, zorder=1)

@@ -197,3 +197,40 @@ def test_launch_buttons_appear_only_when_the_repository_is_named(tmp_path):
     html = (tmp_path / "_build/html/notebooks/tour.html").read_text(encoding="utf-8")
     assert "mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/notebooks/tour.ipynb" in html
     assert "colab.research.google.com/github/OWNER/NAME/blob/main/notebooks/tour.ipynb" in html
+
+
+def secret_blocks():
+    pattern = re.compile(r"# BEGIN (SOLUTION|HIDDEN TESTS)\n(.*?)# END \1", re.DOTALL)
+    for path in (ROOT / "notebooks" / "assignments").glob("*.ipynb"):
+        for cell in json.loads(path.read_bytes())["cells"]:
+            source, role = "".join(cell["source"]), cell["metadata"].get("nbgrader", {})
+            yield from (block for _, block in pattern.findall(source))
+            if cell["cell_type"] == "markdown" and role.get("solution"):
+                yield source
+
+
+def without_spaces(text):
+    return "".join(text.split())
+
+
+def readable_text(path):
+    if path.suffix == ".ipynb":
+        cells = json.loads(path.read_bytes())["cells"]
+        return without_spaces("".join("".join(cell["source"]) for cell in cells))
+    if path.suffix == ".html":
+        return without_spaces(BeautifulSoup(path.read_bytes(), "html.parser").get_text())
+    if path.suffix == ".whl":
+        with zipfile.ZipFile(path) as wheel:
+            return without_spaces(b"".join(map(wheel.read, wheel.namelist())).decode("latin-1"))
+    return without_spaces(path.read_text(encoding="utf-8", errors="ignore"))
+
+
+def test_the_site_has_the_student_copies_and_no_solution_or_hidden_test():
+    blocks = list(map(without_spaces, secret_blocks()))
+    sources = "".join(map(readable_text, (ROOT / "notebooks" / "assignments").glob("*.ipynb")))
+    assert len(blocks) == 6 * 13
+    assert all(block in sources for block in blocks)
+    files = [path for path in SITE.rglob("*") if path.is_file() and "_static" not in path.parts]
+    published = "".join(readable_text(path) for path in files if path.suffix != ".png")
+    assert [block for block in blocks if block in published] == []
+    assert len(list(SITE.glob("_downloads/*/*.ipynb"))) == 6
