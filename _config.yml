@@ -24,6 +24,7 @@ sphinx:
     dependencies: book/_extensions
     handouts: book/_extensions
     ledger: book/_extensions
+    on_paper: book/_extensions
     running: book/_extensions
     sliders: book/_extensions
   config:
@@ -41,6 +42,7 @@ sphinx:
       - jupyter_book
       - ledger
       - myst_nb
+      - on_paper
       - running
       - sliders
       - sphinx.ext.autodoc
@@ -63,6 +65,11 @@ sphinx:
       # The theme's default shows a second search box, and breaks the menu button on phones.
       navbar_persistent: []
       use_download_button: true
+    latex_elements:
+      extraclassoptions: openany
+      fvset: \fvset{fontsize=\footnotesize}
+      sphinxsetup: hmargin=0.8in
+      tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
     myst_heading_anchors: 3
     napoleon_use_ivar: true
     napoleon_use_rtype: false
