@@ -46,6 +46,7 @@ parts:
   - caption: The library
     chapters:
       - file: book/reference
+      - file: book/theory
       - file: book/l2-guide
       - file: book/l2-accuracy
       - file: book/performance

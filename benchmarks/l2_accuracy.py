@@ -21,7 +21,7 @@ from benchmarks.measure import run_r
 from densitylab.common.progress import status_line
 from densitylab.common.types import Floats
 from densitylab.l2.pair_sums import box_ladder
-from densitylab.theory.densities import named
+from densitylab.theory.l2.densities import named
 
 REPLICATIONS = {200: 1000, 2000: 1000, 20_000: 400}
 LINE_TARGETS = {200: 1.15, 2000: 1.08, 20_000: 1.08}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import sqrtm
 
 from densitylab.common.types import Floats
-from densitylab.theory.densities import (
+from densitylab.theory.l2.densities import (
     KnownDensity,
     beta,
     independent,
@@ -15,7 +15,7 @@ from densitylab.theory.densities import (
     student,
     transformed,
 )
-from densitylab.theory.rough_densities import binary_digits
+from densitylab.theory.l2.rough_densities import binary_digits
 
 IRREGULAR = ("uniform", "lacunary 0.35", "lacunary 0.15")
 PRODUCTS = ("normal", "exponentials", "claw and normal")

@@ -12,7 +12,7 @@ from benchmarks.cvxpy_forms import FORMS
 from benchmarks.measure import heading, row, run_r, seconds
 from densitylab.common.types import Floats
 from densitylab.smu.reference import critical_corners
-from densitylab.theory.mixtures import quarter_circle
+from densitylab.theory.smu.mixtures import quarter_circle
 
 
 def against_cvxpy(x: Floats) -> None:

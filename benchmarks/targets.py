@@ -19,7 +19,7 @@ import densitylab as dl
 from benchmarks.inputs import dependent, exponential
 from benchmarks.measure import baseline, heading, outside_file, row, seconds
 from densitylab.common.types import Floats
-from densitylab.theory.mixtures import quarter_circle
+from densitylab.theory.smu.mixtures import quarter_circle
 
 fit, norm = partial(dl.smu_mle, progress=False), partial(dl.l2_norm, progress=False)
 

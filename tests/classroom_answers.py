@@ -113,20 +113,20 @@ SHORTCUTS = {
     },
     "legendre": {
         "bump": """
-            from densitylab.theory import bumps
+            from densitylab.theory.smu import bumps
             return bumps.bump(level, index, x)""",
         "overlap": """
-            from densitylab.theory.bumps import bump_inner_product
+            from densitylab.theory.smu.bumps import bump_inner_product
             return float(bump_inner_product(first, second))""",
         "member": """
-            from densitylab.theory.bump_density import BumpDensity, BumpFamily
+            from densitylab.theory.smu.bump_density import BumpDensity, BumpFamily
             return BumpDensity(BumpFamily(2, 4 * len(bits) - 4), bits.ravel()).pdf(x)""",
         "distance": """
-            from densitylab.theory.bump_family import BumpFamily
+            from densitylab.theory.smu.bump_family import BumpFamily
             family, change = BumpFamily(2, 4 * len(first) - 4), (first - second).ravel()
             return float(change @ family.correlations() @ change * family.bit_distance)""",
         "code": """
-            from densitylab.theory.codes import varshamov_gilbert
+            from densitylab.theory.smu.codes import varshamov_gilbert
             return varshamov_gilbert(length, size=size, rng=rng)""",
     },
     "u_statistic": {

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import densitylab as dl
-from densitylab.theory.densities import independent, named, student, transformed
-from densitylab.theory.rough_densities import binary_digits
+from densitylab.theory.l2.densities import independent, named, student, transformed
+from densitylab.theory.l2.rough_densities import binary_digits
 from l2_oracles import pair_matrix
 
 NORMAL = named("normal")

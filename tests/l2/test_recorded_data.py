@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import densitylab as dl
-from densitylab.theory.densities import named
+from densitylab.theory.l2.densities import named
 from outside_data import read_outside
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import densitylab as dl
-from densitylab.theory.mixtures import quarter_circle
+from densitylab.theory.smu.mixtures import quarter_circle
 
 
 def l_shape(rng):

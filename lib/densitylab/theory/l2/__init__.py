@@ -1,0 +1,1 @@
+"""The quantities of Cleanthous, Georgiadis and Lepski, and densities with known norms."""

@@ -1,0 +1,1 @@
+"""The quantities of Kim and Guntuboyina, and true densities for their estimator."""

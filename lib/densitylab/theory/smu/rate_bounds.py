@@ -1,0 +1,77 @@
+"""The upper bounds on the MLE's risk in Section 4 of Kim and Guntuboyina.
+
+The paper does not give their constants, and here every one is 1. So these functions show how a
+bound depends on its arguments. Their values are not guarantees.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from densitylab.common.inputs import as_integer, as_number, as_sample
+from densitylab.common.types import Floats
+
+MAX_DIMENSION = 20
+
+
+def cube_root_bound(n: ArrayLike, d: int, *, rectangles: int = 1, unevenness: float = 1) -> Floats:
+    r"""Evaluate (25), the bound of Theorem 4.1 and, for one rectangle, of its corollaries.
+
+    It is :math:`J^2 W^2 \max(\log W, 1)^{2d - 2} n^{-2/3} (\log n)^{4d - 2} + J W^4 / n`.
+
+    Parameters
+    ----------
+    n : array_like
+        Sample sizes, at least 2.
+    d : int
+        The dimension, at most 20.
+    rectangles : int
+        J, the number of rectangles.
+    unevenness : float
+        W, their largest `~densitylab.theory.smu.unevenness.unevenness`. Finite, and at least 1.
+
+    Returns
+    -------
+    ndarray, with the shape of n
+
+    Examples
+    --------
+    >>> cube_root_bound([1e6, 1e15], 2).round(2)
+    array([6.9535e+02, 1.7000e-01])
+    """
+    sizes, d = _sizes(n), as_integer(d, "d", at_least=1, at_most=MAX_DIMENSION)
+    count = as_integer(rectangles, "rectangles", at_least=1)
+    w = as_number(unevenness, "unevenness", at_least=1)
+    factor = count * w * max(np.log(w), 1) ** (d - 1)
+    return factor**2 * sizes ** (-2 / 3) * np.log(sizes) ** (4 * d - 2) + count * w**4 / sizes
+
+
+def adaptive_bound(n: ArrayLike, d: int, *, rectangles: int = 1) -> Floats:
+    r"""Evaluate :math:`(m / n) (\log n)^{8 (2d - 1) / 3}`, the bound of Theorem 4.7.
+
+    Parameters
+    ----------
+    n : array_like
+        Sample sizes, at least 2.
+    d : int
+        The dimension, at most 20.
+    rectangles : int
+        m, the number of rectangles on which the density is constant.
+
+    Returns
+    -------
+    ndarray, with the shape of n
+
+    Examples
+    --------
+    >>> print(adaptive_bound(1000, 1, rectangles=3).round(3))
+    0.519
+    """
+    sizes, d = _sizes(n), as_integer(d, "d", at_least=1, at_most=MAX_DIMENSION)
+    count = as_integer(rectangles, "rectangles", at_least=1)
+    return count / sizes * np.log(sizes) ** (8 * (2 * d - 1) / 3)
+
+
+def _sizes(n: ArrayLike) -> Floats:
+    table = as_sample(np.ravel(n), "n")
+    table.refuse(table.values < 2, "a size below 2", "The bounds hold from n = 2 on.")
+    return table.values.reshape(np.shape(n))
