@@ -1,9 +1,10 @@
 """Time things side by side, and print the ratios."""
 
-import runpy
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -27,7 +28,10 @@ def outside_file(name: str) -> Path | None:
 def baseline(name: str) -> dict[str, Any] | None:
     """Load a baseline program's functions by name, if it is there."""
     path = outside_file(f"baselines/{name}.py")
-    return path and runpy.run_path(str(path))
+    if path is None:
+        return None
+    sys.path.append(str(path.parent))
+    return vars(import_module(name))
 
 
 def run_r(package: str, program: str, data: Floats) -> Floats | None:

@@ -86,7 +86,7 @@ PROGRAMS = [
     "from dataclasses import *\n@dataclass\nclass T:\n v: int = NUMBER\ntrial = lambda r: T().v",
     "class T:\n def __call__(s, r): return s.v\ntrial = T()\ntrial.v = NUMBER",
     "import densitylab as dl\np = dl.SMUDensity([NUMBER], [1])\ntrial = p.pdf",
-    "from densitylab.theory.smu.mixtures import quarter_circle as q\ntrial = lambda r: q().pdf(NUMBER)",
+    "from densitylab.datasets import faithful\ntrial = lambda rng: faithful().iloc[NUMBER]",
 ]
 
 

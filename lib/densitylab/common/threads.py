@@ -1,10 +1,13 @@
-"""Run compiled kernels, which release the GIL, on several cores."""
+"""Share the cores between compiled kernels, which release the GIL, and linear algebra."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Lock
 from typing import TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,3 +23,27 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return list(map(function, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+class OneBlasThread:
+    """A context in which the linear algebra libraries that are loaded so far use one thread.
+
+    Their idle threads spin between calls, and take the cores from ours. The setting belongs to
+    the whole process, so the last thread to leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self.libraries = ThreadpoolController()
+        self.lock, self.inside, self.restore = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.inside:
+                self.restore.enter_context(self.libraries.limit(limits=1, user_api="blas"))
+            self.inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.inside -= 1
+            if not self.inside:
+                self.restore.close()

@@ -10,6 +10,7 @@ import numpy as np
 
 from densitylab.common.jit import jit
 from densitylab.common.search import first_at_or_above
+from densitylab.common.threads import thread_map
 from densitylab.common.types import Floats, Integers
 
 LARGEST_TABLE = 10**7
@@ -66,11 +67,11 @@ def sum_over_boxes(corners: Floats, values: Floats, x: Floats, *, shares: bool =
     With `shares`, every value counts instead, times the share of its box that is below the point.
     """
     rows = BLOCK * (1 + VISITS_PER_CALL // (BLOCK * corners.size))
-    corners, values, result = np.array(corners, order="C"), np.array(values), np.empty(len(x))
-    for first in range(0, len(x), rows):
-        columns = x[first : first + rows].T.copy()
-        result[first : first + rows] = _visit_all(corners, values, columns, shares)
-    return result
+    corners, values = np.array(corners, order="C"), np.array(values)
+    parts = np.split(x, range(rows, len(x), rows))
+    return np.concatenate(
+        thread_map(lambda p: _visit_all(corners, values, p.T.copy(), shares), parts)
+    )
 
 
 def _lines_if_cheaper(atoms: Floats, points: int) -> list[Floats] | None:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from densitylab.common.inputs import as_number, as_weights, require_choice
 from densitylab.common.progress import status_line
+from densitylab.common.threads import OneBlasThread
 from densitylab.smu.density import SMUDensity
 from densitylab.smu.diagnostics import alarm_distance, compare, misfit_warning
 from densitylab.smu.fit import SMUFit
@@ -16,6 +17,8 @@ from densitylab.smu.observations import as_corner, as_observations, raised_to_fl
 from densitylab.smu.solver.column_generation import ColumnGeneration
 from densitylab.smu.solver.grenander import grenander
 from densitylab.smu.solver.sample import Solution, WeightedSample, merge_duplicates, visible_weights
+
+_ONE_BLAS_THREAD = OneBlasThread()
 
 ALTERNATIVES = {
     "exact": "Fit a random subsample or fewer columns, try the approximation method='exemplar', "
@@ -140,7 +143,7 @@ def _solve(
         return grenander(sample, tol)
     if deadline == np.inf:
         require_feasible(sample.points, method, ALTERNATIVES[method])
-    with status_line("SMU fit", progress) as line:
+    with _ONE_BLAS_THREAD, status_line("SMU fit", progress) as line:
 
         def show(status: str) -> None:
             line.set_postfix_str(status, refresh=False)

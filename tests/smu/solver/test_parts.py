@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 
+import densitylab as dl
+from densitylab.smu.solver import corner_search
 from densitylab.smu.solver.certificate import largest_gradient
 from densitylab.smu.solver.plane_design import PlaneDesign
 from densitylab.smu.solver.plane_sweep import PlaneSweep
 from densitylab.smu.solver.quadratic import nonnegative_descent
 from densitylab.smu.solver.tree import build_tree
 from densitylab.smu.solver.tree_design import TreeDesign
-from smu_oracles import SAMPLES
+from smu_oracles import SAMPLES, assert_true_certificate
 
 KINDS = ["exponential", "rounded", "hyperbola", "all doubles", "mixed columns"]
 
@@ -70,3 +72,13 @@ def test_the_quadratic_step_descends_even_with_dependent_and_negligible_columns(
         assert z.min() >= 0
         assert z @ (hessian @ z / 2 - target) < start @ (hessian @ start / 2 - target)
         np.testing.assert_allclose((hessian @ z)[z > 0], target[z > 0], atol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore::densitylab.ModelFitWarning")
+@pytest.mark.parametrize(("n", "d"), [(400, 2), (60, 3), (20, 4)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_search_is_still_true_in_strips_and_with_crowded_boxes(monkeypatch, kind, n, d):
+    monkeypatch.setattr(corner_search, "LOG2_LARGE_GRID", 0)
+    x = SAMPLES[kind](np.random.default_rng(0), (n, d))
+    for method in ("exact", "exemplar"):
+        assert_true_certificate(dl.smu_mle(x, method=method), x)

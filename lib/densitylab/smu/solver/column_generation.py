@@ -20,7 +20,7 @@ from densitylab.smu.solver.sample import Solution, WeightedSample, visible_weigh
 from densitylab.smu.solver.tree import build_tree
 from densitylab.smu.solver.tree_design import TreeDesign
 
-GUESSES_PER_SEARCH = 3
+GUESSES_PER_SEARCH = 4
 MAX_ROUNDS = 1000  # fits take 10 to 100
 SPARE_ATOMS = 1000  # room for candidates when a fit is near the limit
 

@@ -24,6 +24,7 @@ from densitylab.common.types import Floats, Integers
 WORK_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so each call is kept short
 CORNERS_PER_CALL = 512
 STRIPS = 8
+CROWDED = 150  # with more points inside, a box is so rarely ruled out that no bound is computed
 LOG2_LARGE_GRID = 26  # on a smaller grid, threads cost more than they save
 LARGEST_EXCESS = 1e100  # the bound also holds with each e_j capped, and then nothing overflows
 GOOD_ENOUGH = 0.2  # stop splitting a box once a corner in it reaches this share of its bound
@@ -119,6 +120,12 @@ def _search(
         work += (path.size[depth - 1] + 20) * d
         _inherit_singles(values, path, depth, gain)
         early = _sort_members(grid, demand, path, depth, gain, scratch)
+        if path.size[depth] > CROWDED:
+            for axis in range(d):
+                work += high[depth, axis] - low[depth, axis]
+                low[child, axis], high[child, axis] = low[depth, axis], high[depth, axis]
+            depth = _halve(path, child)
+            continue
         bound = path.base[depth] - level
         for axis in range(d):
             work += high[depth, axis] - low[depth, axis]
@@ -137,8 +144,8 @@ def _search(
                 found[count, d], found[count, d + 1] = gradient, level + bound
                 count, settled = count + 1, True
         if not settled:
-            _trim_and_halve(path, depth, gain, best_gain, level)
-            depth = child
+            _trim(path, depth, gain, best_gain, level)
+            depth = _halve(path, child)
             continue
         while depth and next_low[depth, 0] < 0:
             depth -= 1
@@ -232,24 +239,23 @@ def _scan(
     values: Floats, level: float, path: Path, depth: int, axis: int, gain: Floats
 ) -> tuple[float, int]:
     """Turn the shares in `gain` into one axis's term of the bound. Return its maximum and rank."""
-    low, single = path.low[depth, axis], path.single
-    edge, source = values[low], path.offset[depth, axis] - low
-    gain[low] = 0.0
-    total, best, best_rank = 0.0, 0.0, low
-    for rank in range(low + 1, path.high[depth, axis] + 1):
-        at = np.uint64(rank)
-        excess = _excess(values[at] / edge)
-        total += single[np.uint64(source + rank)] * (1 + excess) + gain[at]
-        gain[at] = term = total - level * excess
+    low, high = path.low[depth, axis], path.high[depth, axis] + 1
+    line, terms, single = values[low:high], gain[low:high], path.single[path.offset[depth, axis] :]
+    edge, total, best, best_step = line[0], 0.0, 0.0, 0
+    terms[0] = 0.0
+    for step in range(1, len(line)):
+        excess = _excess(line[step] / edge)
+        total += single[step] * (1 + excess) + terms[step]
+        terms[step] = term = total - level * excess
         if term > best:
-            best, best_rank = term, rank
-    return best, best_rank
+            best, best_step = term, step
+    return best, low + best_step
 
 
 @jit
-def _trim_and_halve(path: Path, depth: int, gain: Floats, best_gain: Floats, level: float) -> None:
-    """Drop the end ranks that the bound rules out, and halve the longest side of what is left."""
-    child, longest, length = depth + 1, 0, 0
+def _trim(path: Path, depth: int, gain: Floats, best_gain: Floats, level: float) -> None:
+    """Make the child this box, less the end ranks that the bound rules out."""
+    child = depth + 1
     for axis in range(len(best_gain)):
         low, high, best = path.low[depth, axis], path.high[depth, axis], path.low[child, axis]
         needed = level - path.base[depth]
@@ -260,12 +266,21 @@ def _trim_and_halve(path: Path, depth: int, gain: Floats, best_gain: Floats, lev
             low += 1
         while high > best and gain[high] <= needed:
             high -= 1
-        path.low[child, axis] = path.next_low[child, axis] = low
-        path.high[child, axis] = path.next_high[child, axis] = high
+        path.low[child, axis], path.high[child, axis] = low, high
+
+
+@jit
+def _halve(path: Path, depth: int) -> int:
+    """Cut a box across its longest side, and leave the upper half for later. Return its depth."""
+    longest, length = 0, 0
+    for axis in range(path.low.shape[1]):
+        path.next_low[depth, axis] = low = path.low[depth, axis]
+        path.next_high[depth, axis] = high = path.high[depth, axis]
         if high - low > length:
             longest, length = axis, high - low
     if length:
-        path.high[child, longest] = middle = path.low[child, longest] + length // 2
-        path.next_low[child, longest] = middle + 1
+        path.high[depth, longest] = middle = path.low[depth, longest] + length // 2
+        path.next_low[depth, longest] = middle + 1
     else:
-        path.next_low[child, 0] = -1
+        path.next_low[depth, 0] = -1
+    return depth
