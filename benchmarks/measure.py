@@ -45,7 +45,10 @@ def run_r(package: str, program: str, data: Floats) -> Floats | None:
         data.astype(float).tofile(Path(folder, "data"))
         read = f'x <- readBin("data", "double", {data.size})'
         Path(folder, "job.R").write_text("\n".join([load, read, program]))
-        done = subprocess.run(["Rscript", "job.R"], cwd=folder, capture_output=True, check=True)
+        done = subprocess.run(["Rscript", "job.R"], cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        print(f"R's package {package} failed: {' '.join(done.stderr.split())}")
+        return None
     return np.array(done.stdout.split(), float)
 
 

@@ -43,10 +43,10 @@ def main() -> None:
     rng = np.random.default_rng(2027)
     heading()
     against_cvxpy(quarter_circle().sample(200, rng=rng))
-    pairs, line = quarter_circle().sample(50, rng=rng), rng.exponential(size=10**6)
+    pairs, line = quarter_circle().sample(30, rng=rng), rng.exponential(size=10**6)
     solve = f"mixsqp(matrix(x, {len(pairs)}), control = list(verbose = FALSE))"
     matrix = critical_corners(pairs)[1]
-    against_r("Exact MLE, d = 2, n = 50", partial(dl.smu_mle, pairs), "mixsqp", solve, matrix)
+    against_r("Exact MLE, d = 2, n = 30", partial(dl.smu_mle, pairs), "mixsqp", solve, matrix)
     solve = "grenander(ecdf(x))"
     against_r("Exact MLE, d = 1, n = 1e6", partial(dl.smu_mle, line), "fdrtool", solve, line)
     solve = (

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -131,6 +132,7 @@ def start_up() -> None:
 
 def main() -> None:
     """Print the table."""
+    warnings.simplefilter("ignore", dl.ModelFitWarning)
     rng = np.random.default_rng(2027)
     smu, l2 = baseline("smu_baseline"), baseline("l2_reference")
     heading()

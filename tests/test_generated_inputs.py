@@ -71,8 +71,9 @@ def test_the_default_norm_is_the_box_statistic_or_a_refusal(first):
         low, high = estimate.confidence_interval()
         assert 0 <= low <= estimate.squared <= high < np.inf
         assert shuffled.squared == pytest.approx(estimate.squared, rel=1e-9, abs=0)
-        untied = all(len(np.unique(column)) == len(x) for column in x.T)
-        if untied and not estimate.step.any():  # otherwise values were spread over their cells
+        # Ties are spread out, and so are values that differ only by arithmetic error.
+        gaps = np.diff(np.sort(x, axis=0), axis=0)
+        if (gaps > 1e-14 * np.median(x, axis=0)).all() and not estimate.step.any():
             steps = (x[:, None] - x)[~np.eye(len(x), dtype=bool)]
             with np.errstate(over="ignore"):
                 terms = t_kernel(steps @ np.linalg.inv(estimate.window).T, 1)

@@ -111,3 +111,8 @@ def test_too_many_values_are_refused(monkeypatch):
     monkeypatch.setattr(estimator, "MAX_VALUES", 999)
     with pytest.raises(ValueError, match="1,000 values, and the limit is 999"):
         dl.l2_norm(X)
+
+
+def test_pairs_that_each_reach_many_bandwidths_are_refused():
+    with pytest.raises(ValueError, match="terms, one for each close pair"):
+        dl.l2_norm(np.random.default_rng(0).random((100_000, 10)), rule="selection")

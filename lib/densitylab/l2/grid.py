@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 MAX_BANDWIDTHS = 200_000
+MAX_UPDATES = 2e11  # pairs, times the bandwidths that each reaches
 _UPDATES_PER_BATCH = 50_000_000
 
 
@@ -87,6 +88,7 @@ def grid_statistics(
     else:
         levels = np.unique(grid.bandwidths)[::-1].copy()
         pairs = Neighbours(y, x, kernel.order * levels[0])
+        _require_few_updates(x, y, kernel.order * levels, len(sums))
         arguments = pairs.origins, pairs.targets, levels, kernel.heights, kernel.overlaps
         scratch = np.empty(len(sums), np.int64), np.empty((len(sums), 2))
         # A tied pair reaches every bandwidth, and a batch must end soon even then.
@@ -94,6 +96,19 @@ def grid_statistics(
             _add_to_grid(first, second, *arguments, grid.finer, *scratch, sums)
     n, j = sums.T / (len(x) * len(y) * grid.volumes)
     return n, j
+
+
+def _require_few_updates(x: Floats, y: Floats, supports: Floats, bandwidths: int) -> None:
+    """Refuse work past the limit, judging by a fixed sample of the pairs."""
+    first, second = np.random.default_rng(0).integers([len(x), len(y)], size=(2000, 2)).T
+    reached = (np.abs(x[first] - y[second])[..., None] <= supports).sum(axis=2, dtype=float)
+    updates = len(x) * len(y) * np.minimum(reached.prod(axis=1), bandwidths).mean()
+    if updates > MAX_UPDATES:
+        raise ValueError(
+            f"This rule would add up about {updates:.0e} terms, one for each close pair of rows and "
+            f"bandwidth, and the limit is {MAX_UPDATES:.0e}. Use fewer rows or columns, or "
+            "rule='fixed'."
+        )
 
 
 @jit

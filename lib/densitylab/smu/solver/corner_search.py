@@ -120,7 +120,8 @@ def _search(
         work += (path.size[depth - 1] + 20) * d
         _inherit_singles(values, path, depth, gain)
         early = _sort_members(grid, demand, path, depth, gain, scratch)
-        if path.size[depth] > CROWDED:
+        # With many columns halving sheds few points, so the depth must end the skipping.
+        if min(path.size[depth], path.size[1] * 0.5 ** (depth - 1)) > CROWDED:
             for axis in range(d):
                 work += high[depth, axis] - low[depth, axis]
                 low[child, axis], high[child, axis] = low[depth, axis], high[depth, axis]
