@@ -42,7 +42,7 @@ def l2_norm(
     rule : {"practical", "selection", "fixed", "combined"}
         "practical" needs no tuning, follows the data's units and correlations, and allows for
         rounding. It takes d <= 5 and n >= 20 d, costs about n log n, and is not covered by the
-        theorems of [1]_. The others are that paper's rules as printed: the selection
+        theorems of the paper below. The others are its rules as printed: the selection
         (2.14)-(2.15), the bandwidth (n/2)^(-1/d) of Theorem 4, and their combination (3.24).
         They depend on the units, can be far off at any feasible n, and cost up to n² if d > 1.
     order : int, from 2 to 20
@@ -75,8 +75,8 @@ def l2_norm(
 
     References
     ----------
-    .. [1] G. Cleanthous, A. G. Georgiadis and O. V. Lepski, "Adaptive estimation of the L2-norm
-       of a probability density and related topics II. Upper bounds via the oracle approach".
+    G. Cleanthous, A. G. Georgiadis and O. V. Lepski, "Adaptive estimation of the L2-norm
+    of a probability density and related topics II. Upper bounds via the oracle approach".
 
     Examples
     --------

@@ -105,8 +105,8 @@ def _require_few_updates(x: Floats, y: Floats, supports: Floats, bandwidths: int
     updates = len(x) * len(y) * np.minimum(reached.prod(axis=1), bandwidths).mean()
     if updates > MAX_UPDATES:
         raise ValueError(
-            f"This rule would add up about {updates:.0e} terms, one for each close pair of rows and "
-            f"bandwidth, and the limit is {MAX_UPDATES:.0e}. Use fewer rows or columns, or "
+            f"This rule would add up about {updates:.0e} terms, one for each close pair of rows "
+            f"and bandwidth, and the limit is {MAX_UPDATES:.0e}. Use fewer rows or columns, or "
             "rule='fixed'."
         )
 

@@ -45,9 +45,9 @@ class Moments:
     pair_variance : float
         The variance of T_h(Y - X).
     absolute_mean : float
-        J_h(f) = E |T_h(Y - X)|, (4.26).
+        J_h(f) = E ``|T_h(Y - X)|``, (4.26).
     largest_average : float
-        W_h(f), the largest value over y of E |T_h(y - X)|, (4.27).
+        W_h(f), the largest value over y of E ``|T_h(y - X)|``, (4.27).
     box_height : float
         The largest probability of a box ((k - 1) b h, (k + 2) b h], over h: see Proposition 4.
     """
