@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from densitylab.common.inputs import as_integer, as_sample, as_weights
+from densitylab.common.points import as_points
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,34 @@ def test_polars_does_not_pass_off_other_types_as_numbers(value):
 def test_polars_numbers_keep_their_names():
     table = as_sample(pl.DataFrame({"a": [1], "b": [2.5], "c": [Decimal("0.5")]}))
     assert (table.values.tolist(), table.columns) == ([[1, 2.5, 0.5]], ("a", "b", "c"))
+
+
+class ArrowTable:
+    """Like pyarrow's table, whose `columns` are the data and not the names."""
+
+    column_names = property(lambda self: list(self.data))
+
+    def __init__(self, **data):
+        self.data, self.columns = data, list(data.values())
+
+    def __array__(self, *_, **__):
+        return np.column_stack(self.columns)
+
+    def to_pandas(self):
+        return pd.DataFrame(self.data)
+
+
+def test_an_arrow_table_is_read_like_any_frame():
+    assert as_sample(ArrowTable(a=[1], b=[2.5])).columns == ("a", "b")
+    wide = ArrowTable(b=[2], note=["text"], a=[1])
+    assert as_points(wide, 2, ("a", "b"))[0].tolist() == [[1, 2]]
+    with pytest.raises(ValueError, match=r"not a real number.*'flag'"):
+        as_sample(ArrowTable(a=[1.5], flag=[True]))
+
+
+def test_the_name_of_a_whole_matrix_is_not_that_of_a_column():
+    class NamedArray(np.ndarray):  # as in xarray and h5py
+        name = "losses"
+
+    assert as_sample(np.ones((3, 2)).view(NamedArray)).columns is None
+    assert as_sample(np.ones(3).view(NamedArray)).columns == ("losses",)

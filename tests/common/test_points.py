@@ -11,7 +11,12 @@ WIDE = {"note": ["text"], "b": [2.0], "c": [np.nan], "a": [1.0]}
 @pytest.mark.parametrize("columns", [("a",), ("a", "b")])
 @pytest.mark.parametrize(
     ("x", "shape"),
-    [(pd.DataFrame(WIDE), (1,)), (pl.DataFrame(WIDE), (1,)), (pd.DataFrame(WIDE).iloc[0], None)],
+    [
+        (pd.DataFrame(WIDE), (1,)),
+        (pl.DataFrame(WIDE), (1,)),
+        (pd.DataFrame(WIDE).iloc[0], None),
+        (next(pd.DataFrame(WIDE).itertuples()), None),
+    ],
 )
 def test_named_columns_are_found_among_others(x, shape, columns):
     rows, found = as_points(x, len(columns), columns)
@@ -79,3 +84,10 @@ def test_a_key_that_is_one_axis_by_name_and_another_by_position_is_refused():
     with pytest.raises(ValueError, match="position of one axis and the name of another"):
         as_boxes({1: 0.5}, np.inf, 2, (1, 2))
     assert as_boxes({2020: 0.5}, 1, 2, (2019, 2020))[0].tolist() == [[-np.inf, 0.5]]
+
+
+@pytest.mark.parametrize("columns", [(1, 0), (2, 0), (1,)])
+def test_columns_picked_from_a_file_without_a_header_are_found_again(columns):
+    frame = pd.DataFrame([[0, 1, 2]])
+    for x in (frame, frame.iloc[:, : max(columns) + 1]):
+        assert as_points(x, len(columns), columns)[0].tolist() == [list(columns)]

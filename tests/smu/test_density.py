@@ -192,3 +192,12 @@ def test_a_kept_density_is_the_same_and_read_only(keep):
 def test_any_name_of_a_column_can_be_kept_as_json(name, kept):
     text = json.dumps(dl.SMUDensity([1], [1], columns=[name]).to_dict())
     assert dl.SMUDensity(**json.loads(text)).columns == (kept,)
+
+
+def test_a_marginal_does_not_guess_between_a_name_and_a_position():
+    p = dl.SMUDensity([[3, 5]], [1], columns=[1, 2])
+    with pytest.raises(ValueError, match="position of one axis and the name of another"):
+        p.marginal(1)
+    assert p.marginal(2).atoms == [[5]]
+    assert dl.total_variation(p, dl.SMUDensity([[5, 3]], [1], columns=[2, 1])) == 0
+    assert p.plot().get_xlabel() == p.plot_surface().get_xlabel() == "1"

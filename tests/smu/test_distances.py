@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import densitylab as dl
+from densitylab.theory.l2.densities import named
 from densitylab.theory.smu.smooth_mixtures import ProductDensity
 from smu_oracles import SAMPLES, distances
 
@@ -62,3 +63,11 @@ def test_axes_match_by_name_unless_the_names_are_unrelated():
     assert dl.total_variation(p.marginal("a"), p.marginal("b")) == 1.5
     with pytest.raises(ValueError, match="only in part"):
         dl.total_variation(p, dl.SMUDensity([[4, 1]], [1], columns="bc"))
+
+
+def test_a_density_whose_samples_are_plain_vectors_has_an_estimated_distance():
+    exponential, flat = named("exponential"), dl.SMUDensity([1], [1])
+    exact = 2 - 4 * (1 - np.exp(-0.5))
+    for p, q in ((exponential, flat), (flat, exponential)):
+        estimate, error = dl.monte_carlo_distance(p, q, n=10_000, rng=0)
+        assert abs(estimate - exact) < 4 * error

@@ -54,6 +54,7 @@ def as_sample(data: ArrayLike, name: str = "x") -> Table:
 
 def as_table(data: ArrayLike, name: str) -> Table:
     """Read real numbers of shape (n,) or (n, d), none of them missing."""
+    data = from_arrow(data)
     cells = as_array(data, name)
     if cells.ndim not in (1, 2):
         found = f"shape {cells.shape}" if cells.ndim else f"a single {type(data).__name__}"
@@ -81,13 +82,19 @@ def as_array(data: Any, name: str) -> np.ndarray:
         # polars would pass dates, durations and booleans off as the numbers that store them.
         return np.array(data.rows(), dtype=object)
     try:
-        cells = np.asarray(data)
+        cells = np.asarray(from_arrow(data))
     except ValueError:
         raise ValueError(
             f"{name} has no regular shape: its rows differ in length. "
             "Give every row the same number of values."
         ) from None
     return np.asarray(data, dtype=object) if cells.dtype.kind in "US" else cells
+
+
+def from_arrow(data: Any) -> Any:
+    """Convert a pyarrow table, whose `columns` are the data and not the names, to pandas."""
+    is_arrow = hasattr(type(data), "column_names") and hasattr(data, "columns")
+    return data.to_pandas() if is_arrow else data
 
 
 def as_weights(weights: ArrayLike, rows: Table) -> Floats:
@@ -133,7 +140,7 @@ def require_choice(value: object, name: str, choices: Sequence[str]) -> None:
 
 def column_names(data: Any) -> Names | None:
     """Find a frame's column labels or a series' name, unless they are the defaults."""
-    single = getattr(data, "name", None)
+    single = getattr(data, "name", None) if getattr(data, "ndim", 1) == 1 else None
     names = tuple(getattr(data, "columns", () if single is None else (single,)))
     return None if names in (tuple(range(len(names))), ("",)) else names
 

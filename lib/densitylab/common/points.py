@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from densitylab.common.inputs import Names, as_array, as_table, column_names
+from densitylab.common.inputs import Names, as_array, as_table, column_names, from_arrow
 from densitylab.common.types import Floats
 
 Shape = tuple[int, ...]
@@ -63,6 +63,7 @@ def named_columns(x: Any, columns: Names | None, name: str) -> Any:
     """Pick `columns` from a data frame, or from one of its rows. Data without names pass as is."""
     if columns is None:
         return x
+    x = from_arrow(x)
     labels = _labels(x, columns)
     if labels is None or labels == columns:
         return x
@@ -71,12 +72,19 @@ def named_columns(x: Any, columns: Names | None, name: str) -> Any:
             f"{name} has the columns {list(labels)}, but the density needs {list(columns)}, each "
             "once. Rename them, or pass a plain array in the density's order."
         )
+    if isinstance(x, tuple):
+        return [x[labels.index(column)] for column in columns]
     return x[list(columns)]
 
 
 def axis_position(axis: Hashable, d: int, columns: Names | None) -> int:
-    """Find an axis by name or by position. An integer is always a position."""
+    """Find an axis by name or by position, and refuse an integer that could mean either of two."""
     if isinstance(axis, Integral) and not isinstance(axis, bool) and -d <= int(axis) < d:
+        if columns and axis in columns and columns[int(axis)] != axis:
+            raise ValueError(
+                f"{axis} is the position of one axis and the name of another. "
+                "Give the columns names that are text."
+            )
         return int(axis) % d
     if columns is not None and columns.count(axis) == 1:
         return columns.index(axis)
@@ -89,12 +97,6 @@ def by_position(values: Any, d: int, columns: Names | None, name: str) -> dict[i
     if not hasattr(values, "items"):
         raise ValueError(f"{name} must map axes to values, such as {{0: 1.5}}, not {values!r}.")
     found = {axis_position(axis, d, columns): value for axis, value in values.items()}
-    for axis in values.keys():  # noqa: SIM118, since a series iterates over its values
-        if columns and axis in columns and columns[axis_position(axis, d, columns)] != axis:
-            raise ValueError(
-                f"In {name}, {axis!r} is the position of one axis and the name of another. "
-                "Give the columns names that are text."
-            )
     if len(found) < len(values):
         raise ValueError(f"{name} names an axis twice: {list(values.keys())}.")
     return found
@@ -102,12 +104,16 @@ def by_position(values: Any, d: int, columns: Names | None, name: str) -> dict[i
 
 def _labels(x: Any, columns: Names) -> Names | None:
     """Find the names of the columns, which a pandas series has in its index if it is a row."""
+    if isinstance(x, tuple):  # a row from itertuples has fields
+        return getattr(x, "_fields", None)
     if hasattr(x, "iloc") and x.ndim == 1:
         is_row = len(columns) > 1 or (x.name != columns[0] and columns[0] in x.index)
         if is_row:
             numbered = x.index.dtype.kind in "iu" and not all(c in x.index for c in columns)
             return None if numbered else tuple(x.index)
-    return column_names(x)
+    # The default labels 0, 1, ... are names after all if the density's were picked from them.
+    labels = tuple(getattr(x, "columns", ()))
+    return labels if all(c in labels for c in columns) else column_names(x)
 
 
 def _stacked(values: Any, d: int, columns: Names | None, name: str, default: float | None) -> Any:

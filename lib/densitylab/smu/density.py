@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -112,6 +113,8 @@ class SMUDensity:
 
     def pdf(self, x: ArrayLike) -> Floats:
         """Compute the density. Where it is too large for a double it is ``inf``: use `logpdf`.
+
+        A fit is 0 beyond its own data, as at 1 for p-values: see `SMUFit.pdf_interval`.
 
         Parameters
         ----------
@@ -289,7 +292,8 @@ class SMUDensity:
         Parameters
         ----------
         axes : int, name, or a list of them
-            The axes to keep, in the order wanted. An integer is always a position.
+            The axes to keep, in the order wanted. An integer that is the position of one axis and
+            the name of another is refused.
 
         Returns
         -------
@@ -404,9 +408,10 @@ class SMUDensity:
         from densitylab.smu import plots
 
         draw = {1: plots.steps, 2: plots.heat_map}.get(self.dimension, plots.pairs)
+        density = self._with_text_names()
         if log is None:
-            log = ax is None and view.needs_log_axes(self)
-        return draw(self, ax, log=log, **options)
+            log = ax is None and view.needs_log_axes(density)
+        return draw(density, ax, log=log, **options)
 
     def plot_surface(
         self, ax: Axes | None = None, *, log: bool = False, crop: float = 0.02, **options: Any
@@ -436,7 +441,13 @@ class SMUDensity:
         """
         from densitylab.smu import plots
 
-        return plots.surface(self, ax, log=log, crop=crop, **options)
+        return plots.surface(self._with_text_names(), ax, log=log, crop=crop, **options)
+
+    def _with_text_names(self) -> SMUDensity:
+        """Make a copy in which no name can be mistaken for a position."""
+        density = copy(self)
+        density.columns = self.columns and tuple(map(str, self.columns))
+        return density
 
     def _on_axes(self, axes: list[int], masses: Floats) -> SMUDensity:
         """Keep some sides of the boxes that have mass, and merge the boxes that become equal."""

@@ -133,9 +133,9 @@ def monte_carlo_distance(
     terms = np.empty(n)
     for batch in np.split(terms, range(DRAWS_PER_BATCH, n, DRAWS_PER_BATCH)):
         from_p = int(generator.binomial(len(batch), 0.5))
-        x = np.vstack(
-            [p.sample(from_p, rng=generator), q.sample(len(batch) - from_p, rng=generator)]
-        )
+        draws = p.sample(from_p, rng=generator), q.sample(len(batch) - from_p, rng=generator)
+        # In one dimension some densities draw a column and others a vector, and all take a vector.
+        x = np.concatenate([each.ravel() for each in draws] if p.dimension == 1 else draws)
         ratio = np.exp(-np.abs(_logpdf(p, x) - _logpdf(q, x)))  # the smaller over the larger
         difference = 1 - ratio if distance == "total_variation" else (1 - np.sqrt(ratio)) ** 2
         batch[:] = 2 * difference / (1 + ratio)
@@ -164,7 +164,7 @@ def _aligned(p: Density, q: Density) -> Density:
             f"The densities' columns {list(p.columns)} and {list(q.columns)} match only in part. "
             "Put them in the same order with marginal."
         )
-    return q.marginal([q.columns.index(name) for name in p.columns])
+    return SMUDensity(q.atoms[:, [q.columns.index(name) for name in p.columns]], q.weights)
 
 
 def _exact_distance(p: Density, q: Density, *, hellinger: bool) -> float:

@@ -154,7 +154,10 @@ class SmoothMixture(ABC):
                 f"p must be an SMUDensity with {self.dimension} axes. For a fit, pass fit.density."
             )
         if p.logpdf(np.zeros(self.dimension)).item() > np.log(MAX_HEIGHT):
-            raise ValueError(f"p is higher than {MAX_HEIGHT:g}, where rounding spoils the sum.")
+            raise ValueError(
+                f"p is higher than {MAX_HEIGHT:g}, where rounding spoils the sum. "
+                "Use monte_carlo_distance for an estimate with its standard error."
+            )
         lines, cells = zip(
             *(np.unique(column, return_inverse=True) for column in np.minimum(p.atoms, 1).T),
             strict=True,
