@@ -153,6 +153,20 @@ def test_values_that_differ_by_floating_point_error_are_one_recorded_value():
     assert found[0] == found[1]
 
 
+def test_a_batch_that_was_stored_in_single_precision_changes_no_interval():
+    clean = np.repeat(np.arange(1, 11) / 10, 100)
+    mixed = np.where(np.arange(1000) % 2, clean, clean.astype("f4"))
+    fits = [dl.smu_mle(x) for x in (clean, mixed)]
+    np.testing.assert_allclose(*(fit.probability_interval(0, [0.19, 0.61]) for fit in fits))
+    np.testing.assert_allclose(*(fit.pdf_interval([0.19, 0.61]) for fit in fits), rtol=1e-5)
+
+
+def test_a_floor_that_was_stored_in_single_precision_is_still_the_floor():
+    x = np.maximum(np.random.default_rng(0).random(1000), 0.1).astype("f4")
+    low, high = dl.smu_mle(x, floor=0.1).probability_interval(0, 0.05, rounding="none")
+    assert low < 0.05 < high
+
+
 def test_exact_data_get_the_clopper_pearson_interval():
     x = np.random.default_rng(0).random((500, 2))
     fit = unfitted(x)

@@ -12,7 +12,7 @@ from densitylab.smu.solver.sample import WeightedSample
 
 # How far a true value may lie towards the next recorded value below, and the next above.
 REACH = {"unknown": (1, 1), "nearest": (0.5, 0.5), "up": (1, 0), "down": (0, 1), "none": (0, 0)}
-SAME_VALUE = 1e-12  # values this close in ratio, like 0.3 and 0.1 + 0.2, were recorded as one
+SAME_VALUE = 1e-7  # values this close in ratio, like 0.3 and its float32, were recorded as one
 # A count is like another if it reaches this share of the next power of two: a quarter to a half of
 # it. Neighbours on one grid rarely differ by more, and three tied rows are then never a heap.
 HEAP_SHARE = 0.25
@@ -82,7 +82,7 @@ def _bracket(
 ) -> tuple[Floats, Floats]:
     values, place = np.unique(column, return_inverse=True)
     previous, following = _neighbours(values, np.bincount(place, repeats).astype(float))
-    low, high = values, values
+    low, high, floor = values, values, floor * (1 + SAME_VALUE)
     if down:  # the floor is not a value that rounding has produced, so it is no barrier
         low = np.where(previous > floor, previous + (1 - down) * (values - previous), 0)
     if up:
