@@ -1,11 +1,13 @@
 import ast
 import inspect
+import pickle
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
 
 import densitylab as dl
+from densitylab.l2 import plot as l2_plot
 from densitylab.smu import plots, view
 from smu_oracles import SAMPLES
 
@@ -80,6 +82,19 @@ def test_a_zoom_redraws_the_cells_and_the_colours(log):
     assert atoms.get_clip_on()
 
 
+def test_linear_axes_can_be_made_logarithmic_and_zoomed():
+    p = strong_pvalues(2)
+    ax = p.plot(log=False)
+    ax.set(xscale="log", yscale="log", xlim=(0.1, 0.2), ylim=(0.1, 0.2))
+    ends = np.log10(p.pdf([[0.2, 0.2], [0.1, 0.1]]))
+    np.testing.assert_allclose(ax.collections[0].get_clim(), ends, atol=0.02)
+
+
+def test_a_heat_map_can_be_pickled_like_any_figure():
+    ax = pickle.loads(pickle.dumps(dl.SMUDensity([[1, 4]], [1]).plot()))
+    np.testing.assert_allclose(10 ** ax.collections[0].get_array(), 1 / 4)
+
+
 def test_a_zoom_keeps_the_colours_that_the_user_chose():
     chosen, later = strong_pvalues(2, 20).plot(vmin=0, vmax=3), strong_pvalues(2, 20).plot()
     later.collections[0].set_clim(0, 3)
@@ -121,8 +136,9 @@ def test_the_band_drawn_holds_the_simultaneous_interval():
         dl.smu_mle([[1, 2]]).plot(band=True)
 
 
-@pytest.mark.parametrize("module", [plots, view])
+@pytest.mark.parametrize("module", [plots, view, l2_plot])
 def test_plots_do_not_import_what_they_draw(module):
     nodes = ast.walk(ast.parse(inspect.getsource(module)))
     sources = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert {name for name in sources if name.startswith("densitylab.smu")} <= {view.__name__}
+    estimators = ("densitylab.smu", "densitylab.l2")
+    assert {name for name in sources if name.startswith(estimators)} <= {view.__name__}

@@ -19,9 +19,6 @@ BAND_STEPS = 1000  # of each kind: at quantiles, evenly spaced, and evenly space
 SURFACE_LINES = 70  # matplotlib draws each facet alone, and more of them take seconds
 MOST_PANELS = 10  # along each side of a grid; more are too small to read
 TALLEST = 1e280  # matplotlib needs room above the top
-POWER_OF_TEN = FuncFormatter(
-    lambda power, _: f"{10**power:.3g}" if abs(power) <= 2 else f"$10^{{{power:g}}}$"
-)
 
 
 class FiniteLogLocator(LogLocator):
@@ -160,7 +157,7 @@ def surface(density: Mixture, ax: Any, *, log: bool, crop: float, **options: Any
         )
         heights[np.isinf(heights)] = np.nan
         for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-            axis.set_major_formatter(POWER_OF_TEN)
+            axis.set_major_formatter(_power_of_ten)
     else:
         heights = density.pdf(np.stack(np.meshgrid(xs, ys), axis=-1))
     look = {"cmap": "viridis", "antialiased": False}
@@ -191,6 +188,10 @@ def _label(density: Mixture, axis: int) -> str:
     if density.columns is not None:
         return plain_text(density.columns[axis])
     return "$x$" if density.dimension == 1 else f"$x_{{{axis + 1}}}$"
+
+
+def _power_of_ten(power: float, _: int) -> str:
+    return f"{10**power:.3g}" if abs(power) <= 2 else f"$10^{{{power:g}}}$"
 
 
 def _use_log_scales(ax: Axes) -> None:
@@ -252,12 +253,15 @@ def _refit_colours(mesh: QuadMesh, density: Mixture, ax: Axes, chosen: Any) -> t
 def _add_colorbar(mesh: QuadMesh, density: Mixture, ax: Axes, **placement: Any) -> None:
     peak = density.logpdf([0, 0]) / np.log(10)
     extend = "max" if peak > mesh.get_clim()[1] else "neither"
-    bar = ax.figure.colorbar(mesh, ax=ax, extend=extend, format=POWER_OF_TEN, **placement)
+    labels = FuncFormatter(_power_of_ten)
+    bar = ax.figure.colorbar(mesh, ax=ax, extend=extend, format=labels, **placement)
     bar.locator = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10])
 
 
 def _views(ax: Axes) -> list[tuple[Any, bool]]:
-    return [(ax.get_xlim(), ax.get_xscale() == "log"), (ax.get_ylim(), ax.get_yscale() == "log")]
+    views = (ax.get_xlim(), ax.get_xscale()), (ax.get_ylim(), ax.get_yscale())
+    # An axis that has just been made logarithmic still starts at 0.
+    return [(ends, scale == "log" and min(ends) > 0) for ends, scale in views]
 
 
 def _powers_of_ten(density: Mixture, xs: Floats, ys: Floats) -> Floats:
