@@ -54,3 +54,23 @@ def test_masked_values_are_refused():
     for use in (SMUDensityEstimator().fit, SMUDensityEstimator().fit(x[:2]).score_samples):
         with pytest.raises(ValueError, match="masked"):
             use(x)
+
+
+def test_durations_are_not_taken_for_numbers():
+    days, fitted = np.array([[1], [2]], "m8[D]"), SMUDensityEstimator().fit([[1], [2]])
+    for x in (days, pd.DataFrame(days)):
+        for use in (SMUDensityEstimator().fit, fitted.score):
+            with pytest.raises(ValueError, match="not a real number"):
+                use(x)
+
+
+def test_weights_in_another_order_than_the_rows_are_refused():
+    x, weights = pd.DataFrame([1, 2]), pd.Series([1, 5])[::-1]
+    for use in (SMUDensityEstimator().fit, SMUDensityEstimator().fit(x).score):
+        with pytest.raises(ValueError, match="different row labels"):
+            use(x, sample_weight=weights)
+
+
+def test_a_row_of_weight_zero_does_not_set_the_floor():
+    model = SMUDensityEstimator().fit([[0], [1e-9], [1], [2]], sample_weight=[1, 0, 1, 1])
+    assert model.result_.floor == [1]

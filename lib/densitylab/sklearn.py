@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from densitylab.common.inputs import as_number, as_table, as_weights
+from densitylab.common.inputs import Table, as_number, as_table, as_weights
 from densitylab.common.types import Floats, Seed
 from densitylab.smu.mle import smu_mle
 
@@ -81,14 +81,14 @@ class SMUDensityEstimator(DensityMixin, BaseEstimator):
         self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> SMUDensityEstimator:
         """Fit the nonnegative rows of `X`, of shape (n, d). `y` is ignored."""
-        rows = self._rows(X, ensure_non_negative=True)
-        weights = _weights(sample_weight, rows)
+        table = self._table(X, ensure_non_negative=True)
+        rows, weights = table.values, _weights(sample_weight, table)
         n = max(np.count_nonzero(weights), weights.sum())  # counts act as repeated rows
         blend = 1 / (n + 1) if self.blend is None else self.blend
         self.blend_ = as_number(blend, "blend", at_least=0, at_most=1)
         floor = self.floor
         if floor is None and not rows.all():
-            floor = rows.min(axis=0, where=rows > 0, initial=np.inf)
+            floor = rows.min(axis=0, where=(rows > 0) & (weights[:, None] > 0), initial=np.inf)
             floor[np.isinf(floor)] = 1  # a column of zeros has no scale, and adds 0 to each score
         self.result_ = smu_mle(
             X if hasattr(self, "feature_names_in_") else rows,
@@ -104,7 +104,7 @@ class SMUDensityEstimator(DensityMixin, BaseEstimator):
     def score_samples(self, X: Any) -> Floats:
         """Compute the log density of each row. It is finite unless a value is negative."""
         check_is_fitted(self)
-        rows, scales = self._rows(X, reset=False), self.density_.mean()
+        rows, scales = self._table(X, reset=False).values, self.density_.mean()
         with np.errstate(divide="ignore"):
             wide = (np.log(scales) - 2 * np.log(scales + np.abs(rows))).sum(axis=1)
             wide[(rows < 0).any(axis=1)] = -np.inf
@@ -114,7 +114,7 @@ class SMUDensityEstimator(DensityMixin, BaseEstimator):
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Compute the total log density of the rows, as ``KernelDensity`` does. `y` is ignored."""
         logs = self.score_samples(X)
-        weights = _weights(sample_weight, logs)
+        weights = _weights(sample_weight, as_table(X, "X"))
         return float(weights[weights > 0] @ logs[weights > 0])
 
     def sample(self, n_samples: int = 1, random_state: Any = None, *, rng: Seed = None) -> Floats:
@@ -122,13 +122,10 @@ class SMUDensityEstimator(DensityMixin, BaseEstimator):
         check_is_fitted(self)
         return self.density_.sample(n_samples, rng=rng if random_state is None else random_state)
 
-    def _rows(self, X: Any, **options: bool) -> Floats:
-        if np.ma.isMaskedArray(X):  # scikit-learn would use the numbers under the mask
-            X = as_table(X, "X").values
-        return validate_data(self, X, dtype=float, **options)
+    def _table(self, X: Any, **options: bool) -> Table:
+        validate_data(self, X, dtype=float, **options)
+        return as_table(X, "X")  # scikit-learn would take durations and masked values for numbers
 
 
-def _weights(sample_weight: ArrayLike | None, rows: Floats) -> Floats:
-    if sample_weight is None:
-        return np.ones(len(rows))
-    return as_weights(sample_weight, as_table(rows, "X"))
+def _weights(sample_weight: ArrayLike | None, rows: Table) -> Floats:
+    return np.ones(len(rows.values)) if sample_weight is None else as_weights(sample_weight, rows)
