@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import tomllib
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -75,15 +77,30 @@ print(sum(each.attempted for each in results), sum(each.failed for each in resul
 """
 
 
-def test_the_examples_of_the_reference_need_no_extra(tmp_path):
+@pytest.fixture(scope="module")
+def extras():
+    """The installed modules that a plain installation lacks."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     plain = {"densitylab", *with_dependencies(project["dependencies"])}
-    hidden = [
+    return [
         module
         for module, owners in packages_distributions().items()
         if plain.isdisjoint(map(canonicalize_name, owners))
     ]
-    assert "IPython" in hidden
+
+
+def test_theory_imports_no_extra(extras):
+    imported = set()
+    for path in (ROOT / "lib" / "densitylab" / "theory").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported |= {getattr(node, "module", each.name) for each in node.names}
+    assert "numpy" in imported
+    assert not {name.partition(".")[0] for name in imported} & set(extras)
+
+
+def test_the_examples_of_the_reference_need_no_extra(tmp_path, extras):
+    assert "IPython" in extras
     library = ROOT / "lib" / "densitylab"
     apart = {"classroom", "theory", "reference", "sklearn"}  # theory has a page of its own
     paths = [path.relative_to(library.parent).with_suffix("") for path in library.rglob("*.py")]
@@ -93,7 +110,7 @@ def test_the_examples_of_the_reference_need_no_extra(tmp_path):
         if apart.isdisjoint(path.parts)
     ]
     report = python(
-        "-X", "utf8", "-c", EXAMPLES, ",".join(hidden), *names, cwd=tmp_path, MPLBACKEND="Agg"
+        "-X", "utf8", "-c", EXAMPLES, ",".join(extras), *names, cwd=tmp_path, MPLBACKEND="Agg"
     )
     assert int(report[-2]) > 100
     assert report[-1] == "0", " ".join(report)
