@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import densitylab as dl
+from densitylab.smu import evaluation
 from densitylab.theory.smu.mixtures import quarter_circle
 
 
@@ -79,3 +80,15 @@ def test_a_score_matches_columns_by_name():
         fit.score(x["a"].to_numpy())
     with pytest.raises(ValueError, match="Rename"):
         dl.smu_mle(x["a"]).score(x["b"])
+
+
+@pytest.mark.parametrize("visits_per_cell", [1e-6, 1e6])
+@pytest.mark.parametrize("d", [2, 3])
+def test_the_empirical_distribution_is_a_count_by_either_route(monkeypatch, d, visits_per_cell):
+    monkeypatch.setattr(evaluation, "VISITS_PER_CELL", visits_per_cell)
+    rng = np.random.default_rng(0)
+    rows, weights = rng.integers(1, 30, (500, d)).astype(float), rng.dirichlet(np.ones(500))
+    x = rng.integers(1, 25, (40, d)).astype(float)
+    np.testing.assert_allclose(
+        evaluation.empirical_distribution(rows, weights, x), (rows <= x[:, None]).all(2) @ weights
+    )

@@ -44,7 +44,7 @@ def test_many_rows_on_a_small_grid_are_not_refused():
 
 def test_too_many_atoms_are_refused_before_their_matrix_is_made(monkeypatch):
     monkeypatch.setattr(column_generation, "MAX_ATOMS", 100)
-    monkeypatch.setattr(column_generation, "SPARE_ATOMS", 20)
+    monkeypatch.setattr(column_generation, "LARGEST_BATCH", 20)
     sizes, refit = [], column_generation.refit
     monkeypatch.setattr(
         column_generation, "refit", lambda *a: sizes.append(len(a[2].atoms)) or refit(*a)

@@ -6,7 +6,7 @@ import numpy as np
 
 from densitylab.common.types import Floats, Integers
 from densitylab.smu.density import SMUDensity
-from densitylab.smu.evaluation import sum_over_boxes
+from densitylab.smu.evaluation import empirical_distribution
 from densitylab.smu.solver.sample import WeightedSample, merge_duplicates
 
 PROBES = 1000  # of each kind
@@ -50,7 +50,7 @@ def compare(density: SMUDensity, sample: WeightedSample) -> Comparison:
     if d > 1:
         chosen = points[weights.cumsum()[:-1].searchsorted(levels)]
         corners.append(np.concatenate([chosen, np.column_stack(quantiles)]))
-        empirical.append(sum_over_boxes(-points, weights, -corners[-1]))
+        empirical.append(empirical_distribution(points, weights, corners[-1]))
     return Comparison(density.cdf(np.concatenate(corners)), np.concatenate(empirical))
 
 

@@ -61,6 +61,17 @@ def distribution_function(atoms: Floats, weights: Floats, x: Floats) -> Floats:
     return np.minimum(_interpolate(table.ravel(), strides, edges, cells, x), 1.0)
 
 
+def empirical_distribution(rows: Floats, weights: Floats, x: Floats) -> Floats:
+    """Add up the weights of the rows that are at most each point on all axes."""
+    lines = _lines_if_cheaper(x, len(rows))
+    if lines is None:
+        return sum_over_boxes(-rows, weights, -x)
+    table = _scatter([np.append(line, np.inf) for line in lines], rows, weights)
+    for axis in range(table.ndim):
+        np.cumsum(table, axis=axis, out=table)
+    return table[_cells(lines, x)]
+
+
 def sum_over_boxes(corners: Floats, values: Floats, x: Floats, *, shares: bool = False) -> Floats:
     """For each point, add up the values of the corners that are at least as large on all axes.
 

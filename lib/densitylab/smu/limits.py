@@ -7,7 +7,7 @@ import numpy as np
 from densitylab.common.types import Floats
 
 MAX_COLUMNS = 50
-MAX_ATOMS = 5000  # the solver factorises a dense matrix of about this order
+MAX_ATOMS = 7000  # the solver holds two dense matrices of about this order, which take 1 GB
 # Distinct rows, by the number of columns that vary. The last entry holds for all higher numbers.
 MAX_ROWS = {
     "exact": {2: 3_000_000, 3: 100_000, 4: 10_000, 5: 2000, 6: 1000, 7: 500},

@@ -3,6 +3,7 @@ import warnings
 import numba
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 
 import densitylab as dl
 from densitylab.smu.solver import column_generation, corner_search, quadratic, sliding, tree_design
@@ -66,21 +67,34 @@ def test_branch_and_bound_finds_the_largest_gradient_on_the_grid(kind, n, d):
         assert largest <= largest_gradient(points, u, lambda: None) <= largest * (1 + 1e-9)
 
 
+@pytest.mark.parametrize("exchanges", [1, quadratic.MAX_EXCHANGES])
 @pytest.mark.parametrize("many_drops", [0, quadratic.MANY_DROPS])
-def test_the_quadratic_step_descends_with_dependent_and_negligible_columns(monkeypatch, many_drops):
+def test_the_quadratic_step_descends_with_dependent_and_negligible_columns(
+    monkeypatch, many_drops, exchanges
+):
     monkeypatch.setattr(quadratic, "MANY_DROPS", many_drops)
+    monkeypatch.setattr(quadratic, "MAX_EXCHANGES", exchanges)
     rng = np.random.default_rng(0)
     for _ in range(200):
         design = (
             rng.random((15, 25)) * (rng.random((15, 25)) < 0.4) * 10.0 ** rng.choice([0, -8], 25)
         )
         design[:, 0], start = 1, rng.dirichlet(np.ones(25))
+        start[rng.integers(10, 26) :] = 0
         scaled = design / (design @ start)[:, None]
         hessian, target = scaled.T @ scaled / 15, 2 * scaled.mean(axis=0) - 1
         z = nonnegative_descent(np.triu(hessian), target, start, lambda: None)
         assert z.min() >= 0
         assert z @ (hessian @ z / 2 - target) < start @ (hessian @ start / 2 - target)
         np.testing.assert_allclose((hessian @ z)[z > 0], target[z > 0], atol=1e-7)
+
+
+def test_a_contest_among_all_variables_finds_the_nonnegative_least_squares_solution():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        design, observed = rng.random((60, 20)), rng.random(60)
+        z = nonnegative_descent(design.T @ design, observed @ design, np.zeros(20), lambda: None)
+        np.testing.assert_allclose(z, nnls(design, observed)[0], atol=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore::densitylab.ModelFitWarning")

@@ -6,8 +6,9 @@ Find new corners (`candidates`)
     `sliding` guesses them cheaply. `corner_search` finds them all or proves that there are none,
     with the help of `box` and `pruning`.
 Refit the weights (`refit`)
-    `quadratic` takes the Newton step. The matrix of points and atoms is never built: `plane_design`
-    (d = 2), `space_design` (d = 3) and `tree_design` (any d) multiply by it.
+    `quadratic` takes the Newton step, with the help of `cholesky`. The matrix of points and atoms
+    is never built: `plane_design` (d = 2), `space_design` (d = 3) and `tree_design` (any d)
+    multiply by it.
 
 `grenander` solves d = 1 in one step.
 

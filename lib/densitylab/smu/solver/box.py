@@ -31,7 +31,7 @@ class Box(NamedTuple):
 
 
 def whole_grid(points: Floats) -> Box:
-    """Make the box of all corners, with no mass. Its points are all inner, and none is pooled."""
+    """Make the box of all corners, with no mass. It lists every point as inner, and pools none."""
     columns = [np.unique(column, return_inverse=True) for column in points.T]
     first = np.cumsum([0] + [len(values) for values, _ in columns])
     values = np.concatenate([values for values, _ in columns])

@@ -22,8 +22,8 @@ from densitylab.smu.solver.tree import Tree, build_tree
 from densitylab.smu.solver.tree_design import TreeDesign
 
 SMALLEST_BATCH = 150  # this many new corners add little to the fixed cost of a round
+LARGEST_BATCH = 1000  # their contest takes cubic time, and beyond this it outweighs the round
 MAX_ROUNDS = 1000  # fits take 10 to 100
-SPARE_ATOMS = 1000  # room for candidates when a fit is near the limit
 
 
 class OutOfTimeError(Exception):
@@ -88,8 +88,8 @@ class ColumnGeneration:
     def _new_corners(self, mixture: Mixture, design: Design, value: float) -> Floats | None:
         """Find corners to add, from the cheapest source that has any. None means optimal."""
         atoms, demand = mixture.atoms, mixture.demand
-        most = max(SMALLEST_BATCH, len(atoms) // 2)  # more would make dearer rounds, and no fewer
-        most = min(most, MAX_ATOMS + SPARE_ATOMS - len(atoms))
+        # More than half as many as there are atoms would make dearer rounds, and no fewer.
+        most = min(max(SMALLEST_BATCH, len(atoms) // 2), LARGEST_BATCH)
         if (starved := demand > STARVED).any():
             return largest_spread_out(self.points[starved], most)
         if self.guesses < self.guesses_per_search:

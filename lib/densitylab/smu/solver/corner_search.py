@@ -45,14 +45,23 @@ class CornerSearch:
         `self.level` starts at `level`, and the caller may raise it between batches. A box is not
         reported before it has been halved `least_depth` times, so a larger one gives more corners.
         """
-        self.level, size = level, len(self.grid.values)
-        grid = self.grid._replace(inner_mass=demand)
-        root = restrict(grid, np.ones(size, bool), np.empty(size, np.uint32), np.empty(size))
-        stacks = [[root]]
+        self.level, stacks = level, _first_stacks(self.grid._replace(inner_mass=demand))
         while stacks:
             advance = partial(_advance, level=self.level, least_depth=least_depth)
             yield from chain.from_iterable(thread_map(advance, stacks))
             stacks = _share_out(stacks)
+
+
+def _first_stacks(root: Box) -> list[list[Box]]:
+    """Halve a large grid at once, so that no thread waits while the whole of it is bounded."""
+    if root.inner.size < WORK_PER_CALL:
+        return [[root]]
+    size = len(root.values)
+    halves = [np.ones(size, bool), np.empty(size, bool)]
+    _split(root, *halves)
+    return thread_map(
+        lambda keep: [restrict(root, keep, np.empty(size, np.uint32), np.empty(size))], halves
+    )
 
 
 def _advance(stack: list[Box], level: float, least_depth: int) -> list[Found]:

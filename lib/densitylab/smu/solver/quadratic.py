@@ -1,120 +1,147 @@
-"""A step of Newton's method that keeps the weights nonnegative."""
+"""A step of Newton's method that keeps the weights nonnegative.
+
+The work is to learn which variables end at 0, from one factorisation of the Hessian. Most of those
+are *contested*: they are newcomers, which start at 0, or the old variables most like a newcomer.
+So the *settled* variables are eliminated first, and the contest is decided in the small problem
+that is left. Any variable that is still negative after that is dropped on its own.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dsymv
-from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from densitylab.common.jit import jit
 from densitylab.common.types import Booleans, Floats, Integers
+from densitylab.smu.solver.cholesky import delete_column, factorise, solve
+
+Tick = Callable[[], None]
 
 RIDGE = 1e-11  # atoms can be linearly dependent; the ridge pulls towards the start, so adds no bias
-NEWCOMER_ATTEMPTS = 5  # at dropping newcomers together; after these, hardly any are left to drop
-MANY_DROPS = 60  # one by one, this many take about as long as a new factorisation
-MISSED_WEIGHT = 4  # a variable that was dropped by mistake counts as this many that are negative
-MAX_EXCHANGES = 6  # exchanges can go round in a circle; two or three are usual
+RIVALS = 2  # of each newcomer; in large fits they include most old variables that end at 0
+MAX_EXCHANGES = 8  # in a contest; most end sooner, but some would go round in a circle
+# To drop variables one by one takes as long as a new contest, if they are this many and this share.
+MANY_DROPS, LARGE_SHARE = 60, 0.04
 DROPS_PER_CALL = 20  # compiled code cannot be interrupted, so each call is kept short
 
 
-def nonnegative_descent(
-    hessian: Floats, target: Floats, start: Floats, tick: Callable[[], None]
-) -> Floats:
+class Minimum(NamedTuple):
+    """The minimum z over the `free` variables, of any sign. It solves ``factor @ z = reduced``."""
+
+    free: Integers
+    factor: Floats
+    reduced: Floats
+    z: Floats
+
+
+def nonnegative_descent(hessian: Floats, target: Floats, start: Floats, tick: Tick) -> Floats:
     """Lower z'Hz/2 - target'z over z >= 0, from `start`.
 
     H has no negative entry, and only its upper triangle is read. The result is the minimum over
     the variables that it leaves positive.
     """
-
-    def value(z: Floats) -> float:
-        return float(z @ (_times(hessian, z) / 2 - target))
-
-    # Such a variable is 0 at the minimum, and its tiny pivot would ruin the accuracy of the rest.
-    start = np.where(target > 0, start, 0)
-    z, is_sure = _descend(hessian, target, start, MANY_DROPS, tick)
-    if is_sure or value(z) < value(start):
-        return z
-    return _descend(hessian, target, start, np.inf, tick)[0]
-
-
-def _descend(
-    hessian: Floats, target: Floats, start: Floats, many: float, tick: Callable[[], None]
-) -> tuple[Floats, bool]:
-    """Drop variables until none is negative. Return the result, and whether it is sure to descend.
-
-    Newcomers, which start at 0, can safely be dropped together, and the others one at a time.
-    While more than `many` of those are negative, it pays to gamble on an *exchange*: drop all
-    negative variables, and take back the ones that turn out to be missed.
-    """
+    # Any other variable is 0 at the minimum, and its tiny pivot would spoil the accuracy.
+    useful = target > 0
+    start = start * useful
     pull = target + RIDGE * hessian.diagonal() * start
+    work = np.empty((np.count_nonzero(useful),) * 2)
 
-    def solve(factor: Floats, free: Integers) -> tuple[Floats, Floats]:
+    def minimise(contested: Booleans) -> Minimum:
+        settled, rivals = (useful & ~contested).nonzero()[0], contested.nonzero()[0]
+        return _minimise(hessian, pull, settled, rivals, work, tick)
+
+    contested = _with_rivals(hessian, useful & (start == 0), start.nonzero()[0])
+    minimum = minimise(contested)
+    negative = minimum.free[minimum.z < 0]
+    if len(negative) > max(MANY_DROPS, LARGE_SHARE * len(work)):
+        contested[negative] = True
+        minimum = minimise(contested)
+    z = _drop_negative(minimum, start, tick)
+    nobody_lost = len(minimum.free) == len(work)
+    if nobody_lost or (z - start) @ (_times(hessian, z + start) / 2 - target) < 0:
+        return z
+    # Dropping variables one at a time is slow, but unlike a contest it is sure to descend.
+    return _drop_negative(minimise(np.zeros_like(useful)), start, tick)
+
+
+@jit
+def _with_rivals(hessian: Floats, is_newcomer: Booleans, old: Integers) -> Booleans:
+    """Mark the newcomers, and for each the old variables that are most correlated with it."""
+    marked, scale, likeness = is_newcomer.copy(), np.empty(len(old)), np.empty(len(old))
+    for a, k in enumerate(old):
+        scale[a] = 1 / np.sqrt(hessian[k, k])
+    for new in range(len(marked)):
+        if is_newcomer[new]:
+            for a, k in enumerate(old):
+                likeness[a] = hessian[min(k, new), max(k, new)] * scale[a]
+            for _ in range(min(RIVALS, len(old))):
+                best = 0
+                for a in range(len(old)):
+                    if likeness[a] > likeness[best]:
+                        best = a
+                marked[old[best]], likeness[best] = True, 0.0
+    return marked
+
+
+def _minimise(
+    hessian: Floats,
+    pull: Floats,
+    settled: Integers,
+    contested: Integers,
+    factor: Floats,
+    tick: Tick,
+) -> Minimum:
+    """Minimise over the settled variables and those that win the contest. Overwrite `factor`."""
+    free, head = np.concatenate([settled, contested]), len(settled)
+    tick()
+    factorise(hessian, free, RIDGE, factor)
+    reduced, z = solve(factor, pull[free])
+    if not (positive := z[head:] >= 0).all():
+        tail = factor[head:, head:]  # the factor of the problem that is left
+        winners, their_factor = _contest(tail.T @ tail, reduced[head:] @ tail, positive, tick)
+        free = np.concatenate([settled, contested[winners]])
+        factor[:head, head : len(free)] = factor[:head, head + winners]
+        factor[head : len(free), head : len(free)] = their_factor
+        reduced, z = solve(factor, pull[free])
+    return Minimum(free, factor, reduced, z)
+
+
+def _contest(hessian: Floats, pull: Floats, kept: Booleans, tick: Tick) -> tuple[Integers, Floats]:
+    """Find the variables that are positive at the minimum over z >= 0, and their Cholesky factor.
+
+    This is block principal pivoting: drop all that come out negative, take back all that would
+    lower the value if they grew, and solve again.
+    """
+    for _ in range(MAX_EXCHANGES):
         tick()
-        reduced = dtrtrs(factor.T, pull[free], lower=True)[0]
-        return reduced, dtrtrs(factor.T, reduced, lower=True, trans=1)[0]
-
-    free = np.flatnonzero(target > 0)
-    for exchanges in range(MAX_EXCHANGES + 1):
-        factor = _cholesky(_submatrix(hessian, free, np.empty((len(free), len(free)))))
-        reduced, z = solve(factor, free)
-        missed = _missed(hessian, pull, start, free, z) if exchanges else free[:0]
-        misplaced = np.count_nonzero(start[free[z < 0]]) + MISSED_WEIGHT * len(missed)
-        if misplaced <= many or exchanges == MAX_EXCHANGES:
+        winners, z = kept.nonzero()[0], np.zeros(len(pull))
+        factor = np.empty((len(winners),) * 2)
+        if len(winners):
+            factorise(hessian, winners, 0.0, factor)
+            z[winners] = solve(factor, pull[winners])[1]
+        misplaced = np.where(kept, z < 0, pull > hessian @ z)
+        if not misplaced.any():
             break
-        free = np.union1d(free[z > 0], missed)
+        kept ^= misplaced
+    return winners, factor
 
-    for _ in range(NEWCOMER_ATTEMPTS):  # many newcomers compete for one place
-        if (unwanted := (z < 0) & (start[free] == 0)).any():
-            factor, free = _without(factor, unwanted), free[~unwanted]
-            reduced, z = solve(factor, free)
 
+def _drop_negative(minimum: Minimum, start: Floats, tick: Tick) -> Floats:
+    """Go from `start` towards the minimum, which moves each time that a variable is dropped."""
+    free, factor, reduced, z = minimum
     point, size = start[free], len(free)
     while z[:size].min() < 0:
         tick()
         size = _drop_blocking(factor, reduced, z, point, free, size)
     result = np.zeros(len(start))
     result[free[:size]] = z[:size]
-    return result, exchanges == 0
-
-
-def _missed(hessian: Floats, pull: Floats, start: Floats, free: Integers, z: Floats) -> Integers:
-    """Find the dropped variables, other than newcomers, that would lower the value if they grew."""
-    point = np.zeros(len(start))
-    point[free] = z
-    return np.flatnonzero((point == 0) & (start > 0) & (pull > _times(hessian, point)))
+    return result
 
 
 def _times(hessian: Floats, z: Floats) -> Floats:
     """Multiply by the symmetric matrix that has this upper triangle."""
     return dsymv(1.0, hessian.T, z, lower=True)
-
-
-def _cholesky(block: Floats) -> Floats:
-    """Overwrite an upper triangle H with the upper triangular R for which R'R = H."""
-    factor, failed = dpotrf(block.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("rounding has made the Hessian indefinite")
-    return factor.T
-
-
-def _without(factor: Floats, unwanted: Booleans) -> Floats:
-    """Remove variables from a Cholesky factor. Its rows before the first of them stay valid."""
-    first, columns = unwanted.argmax(), factor.compress(~unwanted, axis=1)
-    tail = columns[first:, first:]
-    smaller = columns[: columns.shape[1]]
-    smaller[first:, first:] = _cholesky(tail.T @ tail)
-    return smaller
-
-
-@jit
-def _submatrix(hessian: Floats, free: Integers, block: Floats) -> Floats:
-    """Copy the upper triangle on the free variables to `block`, and add the ridge."""
-    for a in range(len(free)):
-        for b in range(a, len(free)):
-            # The constant keeps the factor clear of subnormal numbers, which are very slow.
-            block[a, b] = hessian[free[a], np.uint64(free[b])] + 1e-60
-        block[a, a] *= 1 + RIDGE
-    return block
 
 
 @jit
@@ -134,7 +161,7 @@ def _drop_blocking(
             break
         for a in range(size):
             point[a] = max(point[a] + length * (z[a] - point[a]), 0.0)
-        _delete_column(factor, reduced, blocking, size)
+        delete_column(factor, reduced, blocking, size)
         size -= 1
         for a in range(blocking, size):
             point[a], free[a] = point[a + 1], free[a + 1]
@@ -142,20 +169,3 @@ def _drop_blocking(
             known = np.dot(factor[a, a + 1 : size], z[a + 1 : size])
             z[a] = (reduced[a] - known) / factor[a, a]
     return size
-
-
-@jit
-def _delete_column(factor: Floats, reduced: Floats, column: int, size: int) -> None:
-    """Delete a column of a triangular system, and make it triangular again by Givens rotations."""
-    for a in range(size):
-        row = factor[a, max(column, a - 1) : size]
-        for b in range(len(row) - 1):
-            row[b] = row[b + 1]
-    for a in range(column, size - 1):
-        upper, lower = factor[a, a : size - 1], factor[a + 1, a : size - 1]
-        norm = np.hypot(upper[0], lower[0])
-        cos, sin = upper[0] / norm, lower[0] / norm
-        for b in range(len(upper)):
-            upper[b], lower[b] = cos * upper[b] + sin * lower[b], cos * lower[b] - sin * upper[b]
-        top, bottom = reduced[a], reduced[a + 1]
-        reduced[a], reduced[a + 1] = cos * top + sin * bottom, cos * bottom - sin * top

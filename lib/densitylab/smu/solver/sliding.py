@@ -19,7 +19,8 @@ class Slider:
     def __init__(self, points: Floats) -> None:
         self.orders = np.argsort(points.T, axis=1)
         self.sorted_columns = [np.ascontiguousarray(points[order].T) for order in self.orders]
-        self.reach = 1 + int(len(points) ** (2 / 3) / 2)  # the usual spacing of atoms, in ranks
+        # In ranks. A round is cheap in the plane, so there it pays to take more and shorter slides.
+        self.reach = int(2 * len(points) ** (1 / 2 if points.shape[1] == 2 else 2 / 3))
 
     def improve(self, demand: Floats, corners: Floats, gradient: Floats) -> tuple[Floats, Floats]:
         """Move corners, whose gradient is given, and return them with their new gradient."""
@@ -48,13 +49,14 @@ def _slide(
     reach: int,
 ) -> None:
     """Move each corner along `axis` past at most `reach` points, and update its gradient."""
-    mass = np.empty(2 * reach)
+    mass, stretches = np.empty(2 * reach), np.empty(2 * reach)
     for k in range(len(corners)):
         start, stop = max(places[k] - reach, 0), min(places[k] + reach, len(demand))
         line, nearby, passed = columns[axis, start:stop], demand[start:stop], places[k] - start
         origin = corners[k, axis]
         for i in range(len(line)):
-            mass[i] = nearby[i] * min(line[i] / origin, LARGEST_STRETCH)
+            stretches[i] = stretch = line[i] / origin
+            mass[i] = nearby[i] * min(stretch, LARGEST_STRETCH)
         for other in range(len(columns)):
             if other != axis:
                 values, edge = columns[other, start:stop], corners[k, other]
@@ -63,12 +65,12 @@ def _slide(
         total, top, top_at = gradient[k], gradient[k], origin
         for i in range(passed, len(line)):
             total += mass[np.uint64(i)]
-            stretch = line[np.uint64(i)] / origin
+            stretch = stretches[np.uint64(i)]
             if total > top * stretch:
                 top, top_at = total / stretch, line[i]
         total = gradient[k]
         for i in range(passed - 1, -1, -1):
-            stretch = line[np.uint64(i)] / origin
+            stretch = stretches[np.uint64(i)]
             if total > top * stretch and stretch * LARGEST_STRETCH > 1:
                 top, top_at = total / stretch, line[i]
             total -= mass[np.uint64(i)]
