@@ -3,7 +3,8 @@
 The work is to learn which variables end at 0, from one factorisation of the Hessian. Most of those
 are *contested*: they are newcomers, which start at 0, or the old variables most like a newcomer.
 So the *settled* variables are eliminated first, and the contest is decided in the small problem
-that is left. Any variable that is still negative after that is dropped on its own.
+that is left. If a few variables are still negative they are dropped one by one. If many are, or if
+that does not lower the value, they join the contest and it is held again.
 """
 
 from collections.abc import Callable
@@ -52,15 +53,17 @@ def nonnegative_descent(hessian: Floats, target: Floats, start: Floats, tick: Ti
         return _minimise(hessian, pull, settled, rivals, work, tick)
 
     contested = _with_rivals(hessian, useful & (start == 0), start.nonzero()[0])
-    minimum = minimise(contested)
-    negative = minimum.free[minimum.z < 0]
-    if len(negative) > max(MANY_DROPS, LARGE_SHARE * len(work)):
-        contested[negative] = True
+    while True:
         minimum = minimise(contested)
-    z = _drop_negative(minimum, start, tick)
-    nobody_lost = len(minimum.free) == len(work)
-    if nobody_lost or (z - start) @ (_times(hessian, z + start) / 2 - target) < 0:
-        return z
+        negative = minimum.free[minimum.z < 0]
+        if len(negative) <= max(MANY_DROPS, LARGE_SHARE * len(work)):
+            z = _drop_negative(minimum, start, tick)
+            nobody_lost = len(minimum.free) == len(work)
+            if nobody_lost or (z - start) @ (_times(hessian, z + start) / 2 - target) < 0:
+                return z
+        if contested[negative].all():
+            break
+        contested[negative] = True
     # Dropping variables one at a time is slow, but unlike a contest it is sure to descend.
     return _drop_negative(minimise(np.zeros_like(useful)), start, tick)
 
