@@ -1,1 +1,1 @@
-"""Measurements beside their peers and targets. Run them with ``python -m benchmarks``."""
+"""Measurements beside peers and beside sorting. Run them with ``python -m benchmarks``."""

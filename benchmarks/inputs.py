@@ -38,6 +38,11 @@ def pvalues(rng: Generator, n: int, d: int) -> Floats:
     return np.where(rng.random((n, d)) < 0.05, rng.beta(0.1, 1, (n, d)), rng.random((n, d)))
 
 
+def shared_signal(rng: Generator, n: int, d: int) -> Floats:
+    """Draw uniform p-values, and replace 5% of the rows with beta(0.1, 1) in every column."""
+    return np.where(rng.random((n, 1)) < 0.05, rng.beta(0.1, 1, (n, d)), rng.random((n, d)))
+
+
 def rounded_pvalues(rng: Generator, n: int, d: int) -> Floats:
     """Round those up as the performance page advises for a million triples."""
     fraction, exponent = np.frexp(pvalues(rng, n, d))

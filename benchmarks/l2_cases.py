@@ -30,7 +30,7 @@ class Case(NamedTuple):
 
 
 def main_line_cases() -> dict[str, Case]:
-    """List the 14 densities on the line to which the targets refer."""
+    """List the 14 main densities on the line."""
     names = ["normal", "uniform", "exponential", "claw", "bimodal", "strongly skewed", "kurtotic"]
     names += ["smooth comb", "double claw", "cauchy", "lognormal", "far modes"]
     densities = {name: named(name) for name in names}

@@ -35,6 +35,7 @@ CASES = [
     Case("Dependent, with heavy tails", inputs.heavy_tails, 10**6, 2),
     Case("Exponential", inputs.exponential, 10**5, 3),
     Case("Exponential", inputs.exponential, 10**4, 4),
+    Case("P-values, 5% of rows with signal in both", inputs.shared_signal, 10**6, 2),
     Case("P-values as extreme as a genome scan's", inputs.genome_scan, 70_000, 2),
     Case("P-values, rounded up", inputs.rounded_pvalues, 10**6, 3),
 ]
@@ -45,7 +46,7 @@ def fit_once(case: Case) -> tuple[int, float, float]:
     warnings.simplefilter("ignore", dl.ModelFitWarning)
     x = case.draw(np.random.default_rng(2027), case.n, case.d)
     fit, fits = partial(dl.smu_mle, method=case.method, progress=False), []
-    fit(x[: 6000 if case.d <= 3 else 100])  # enough rows to compile all that the large fit runs
+    fit(x[: 6000 if case.d <= 3 else 100])  # enough rows to load the compiled code
     time = seconds(lambda: fits.append(fit(x)), repeats=1)[0]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * BYTES_PER_UNIT
     return len(fits[0].density.atoms), time, peak / 1e9

@@ -1,14 +1,37 @@
-"""A fit of exponential columns at each of the size limits of `smu_mle`."""
+"""A fit at each of the size limits of `smu_mle`."""
+
+import numpy as np
+from numpy.random import Generator
 
 from benchmarks.inputs import exponential
 from benchmarks.large_fits import Case, print_fits
-from densitylab.smu.limits import MAX_ROWS
+from densitylab.common.types import Floats
+from densitylab.smu.limits import MAX_ATOMS, MAX_COLUMNS, MAX_ROWS, SMALL_GRID
+
+
+def on_largest_grid(rng: Generator, n: int, d: int) -> Floats:
+    """Round exponential columns up to the finest grid that lifts the limit on rows."""
+    values = int(SMALL_GRID ** (1 / d))
+    return np.minimum(np.ceil(exponential(rng, n, d) * values / 5), values)
+
+
+def antichain(rng: Generator, n: int, d: int) -> Floats:
+    """Draw rows that sum to 1. None lies below another, so each is an exemplar's atom."""
+    return rng.dirichlet(np.ones(d), n)
+
+
+CASES = [
+    *(
+        Case(f'`"{method}"`', exponential, n, d, method)
+        for method, limits in MAX_ROWS.items()
+        for d, n in limits.items()
+    ),
+    Case('`"exact"`, the most columns', exponential, min(MAX_ROWS["exact"].values()), MAX_COLUMNS),
+    Case('`"exact"`, the largest grid', on_largest_grid, 10**6, 3),
+    Case('`"exemplar"`, the most atoms', antichain, MAX_ATOMS, 2, "exemplar"),
+]
 
 
 def main() -> None:
     """Print the table."""
-    print_fits(
-        Case(f'`method="{method}"`', exponential, n, d, method)
-        for method, limits in MAX_ROWS.items()
-        for d, n in limits.items()
-    )
+    print_fits(CASES)

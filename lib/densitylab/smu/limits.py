@@ -13,7 +13,12 @@ MAX_ROWS = {
     "exact": {2: 3_000_000, 3: 100_000, 4: 10_000, 5: 2000, 6: 1000, 7: 500},
     "exemplar": {2: 5_000_000, 3: 300_000, 4: 100_000, 5: 50_000},
 }
-SMALL_GRID = 10**7  # heavily tied data with no more corners than this is easy at any size
+SMALL_GRID = 10**7  # a table of this many corners is summed in 0.05 s, whatever the number of rows
+
+
+def grid_size(points: Floats) -> int:
+    """Count the corners whose coordinates occur in the data."""
+    return prod(len(np.unique(column)) for column in points.T)
 
 
 def require_feasible(points: Floats, method: str, alternatives: str) -> None:
@@ -22,7 +27,7 @@ def require_feasible(points: Floats, method: str, alternatives: str) -> None:
     if d < 2:
         return
     limit = min(rows for columns, rows in MAX_ROWS[method].items() if columns <= d)
-    if n > limit and prod(len(np.unique(column)) for column in points.T) > SMALL_GRID:
+    if n > limit and grid_size(points) > SMALL_GRID:
         raise ValueError(
             f"x has {n:,} distinct rows in {d} varying columns, and the limit of the {method} "
             f"method there is {limit:,} rows. {alternatives}"

@@ -8,10 +8,10 @@ from scipy.optimize import nnls
 import densitylab as dl
 from densitylab.smu.solver import column_generation, corner_search, quadratic, sliding, tree_design
 from densitylab.smu.solver.certificate import largest_gradient
-from densitylab.smu.solver.plane_design import PlaneDesign
 from densitylab.smu.solver.plane_sweep import PlaneSweep
 from densitylab.smu.solver.quadratic import nonnegative_descent
 from densitylab.smu.solver.space_design import SpaceDesign, sorted_along_axes
+from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree import build_tree
 from densitylab.smu.solver.tree_design import TreeDesign
 from smu_oracles import SAMPLES, assert_true_certificate, certificate, log_density
@@ -28,7 +28,7 @@ def dense_design(points, corners):
     return (np.minimum(x, corners) / corners).prod(axis=2) * (x <= corners).all(axis=2)
 
 
-@pytest.mark.parametrize("d", [2, 3, 5])
+@pytest.mark.parametrize("d", [2, 3, 4, 5])
 @pytest.mark.parametrize("kind", KINDS)
 def test_designs_multiply_like_the_dense_matrix(kind, d):
     rng = np.random.default_rng(0)
@@ -37,9 +37,9 @@ def test_designs_multiply_like_the_dense_matrix(kind, d):
     points = points[order]
     atoms = rng.permutation(np.unique(np.maximum(points[:30], points[-30:]), axis=0))
     dense, z, u = dense_design(points, atoms), rng.random(len(atoms)), rng.random(len(points))
-    plane = [PlaneDesign(points.T.copy(), atoms)] if d == 2 else []
+    table = [TableDesign(points.T.copy(), atoms)] if d < 5 else []
     space = [SpaceDesign(tree, sorted_along_axes(points), atoms)] if d == 3 else []
-    for design in [TreeDesign(tree, atoms), *plane, *space]:
+    for design in [TreeDesign(tree, atoms), *table, *space]:
         np.testing.assert_allclose(design.fitted(z), dense @ z, atol=1e-300)
         np.testing.assert_allclose(design.gradient(u), u @ dense, atol=1e-300)
         np.testing.assert_allclose(
@@ -116,6 +116,16 @@ def test_work_in_small_pieces_is_true_and_the_same_on_any_number_of_threads(
         assert_true_certificate(fits[0], x)
         np.testing.assert_array_equal(fits[0].density.atoms, fits[1].density.atoms)
         np.testing.assert_array_equal(fits[0].density.weights, fits[1].density.weights)
+
+
+@pytest.mark.filterwarnings("ignore::densitylab.ModelFitWarning")
+@pytest.mark.parametrize("cells_per_point", [0, 10**9])
+@pytest.mark.parametrize(("n", "d"), [(25, 3), (12, 4), (7, 5)])
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_the_table_and_the_search_both_reach_the_optimum(monkeypatch, kind, n, d, cells_per_point):
+    monkeypatch.setattr(column_generation, "CELLS_PER_POINT", cells_per_point)
+    x = SAMPLES[kind](np.random.default_rng(0), (n, d))
+    assert_true_certificate(dl.smu_mle(x), x)
 
 
 @pytest.mark.parametrize(("n", "d"), [(600, 2), (70, 3), (22, 4)])

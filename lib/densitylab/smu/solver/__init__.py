@@ -4,11 +4,11 @@ Each round of its loop does two things:
 
 Find new corners (`candidates`)
     `sliding` guesses them cheaply. `corner_search` finds them all or proves that there are none,
-    with the help of `box` and `pruning`.
+    with the help of `box` and `pruning`. For rounded data they are read off a table instead.
 Refit the weights (`refit`)
     `quadratic` takes the Newton step, with the help of `cholesky`. The matrix of points and atoms
-    is never built: `plane_design` (d = 2), `space_design` (d = 3) and `tree_design` (any d)
-    multiply by it.
+    is never built: `table_design` (d = 2, or rounded data), `space_design` (d = 3) and
+    `tree_design` (any d) multiply by it.
 
 `grenander` solves d = 1 in one step.
 

@@ -1,7 +1,7 @@
 """Where atoms may go: anywhere on the data grid (Algorithm 1), or on the data (Algorithm 2).
 
-Both classes offer the same three sources of corners: a `start`, a quick `guess`, and a full
-`search` that also bounds the gradient. They take the points in the order of the k-d tree.
+Each class offers the same three sources of corners: a `start`, a quick `guess`, and a full
+`search` that also bounds the gradient. It takes the points in the order of the k-d tree.
 """
 
 from collections.abc import Callable
@@ -11,10 +11,10 @@ import numpy as np
 from densitylab.common.jit import jit
 from densitylab.common.types import Booleans, Floats, Integers
 from densitylab.smu.solver.corner_search import CornerSearch
-from densitylab.smu.solver.plane_design import PlaneDesign
 from densitylab.smu.solver.plane_sweep import PlaneSweep
 from densitylab.smu.solver.refit import Design, Mixture
 from densitylab.smu.solver.sliding import Slider
+from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree import Tree
 from densitylab.smu.solver.tree_design import TreeDesign
 
@@ -23,6 +23,7 @@ Tick = Callable[[], None]
 STARTING_POINTS = 40  # of the exemplar method
 POINTS_PER_CALL = 128  # compiled code cannot be interrupted, so each call is kept short
 BOXES_PER_CORNER = 2  # the search reports from boxes small enough to fill a batch twice
+BLOCKS_PER_CORNER = 40  # late in a fit few blocks hold a peak, and more blocks save rounds
 
 
 class GridCorners:
@@ -33,14 +34,12 @@ class GridCorners:
 
     def start(self) -> Floats:
         """Cover the sample with the bounding boxes of groups of neighbours."""
-        n = len(self.points)
-        groups = min(n, int(4 * n ** (1 / 3)))
-        return np.maximum.reduceat(self.points, np.arange(groups) * n // groups)
+        return _bounding_boxes(self.points)
 
     def guess(self, mixture: Mixture, design: Design, level: float, most: int) -> Floats:
         """Find corners above the level near the atoms, and in the plane near their grid's peaks."""
         starts, gradient = mixture.atoms, mixture.gradient
-        if isinstance(design, PlaneDesign):
+        if isinstance(design, TableDesign):
             peaks, at_peaks = design.peaks(mixture.demand, len(starts))
             starts, gradient = np.concatenate([starts, peaks]), np.concatenate([gradient, at_peaks])
         corners, gradient = self.slider.improve(mixture.demand, starts, gradient)
@@ -60,6 +59,26 @@ class GridCorners:
                 best = _most_promising(corners, gradient, 2 * most)
                 corners, gradient = corners[best], gradient[best]
         return corners[_most_promising(corners, gradient, most)], bound
+
+
+class TableCorners:
+    """The same corners, for rounded data whose grid is small enough to read them off a table."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points, self.table = points, TableDesign(np.ascontiguousarray(points.T), points)
+
+    def start(self) -> Floats:
+        """Start as `GridCorners` does."""
+        return _bounding_boxes(self.points)
+
+    def guess(self, mixture: Mixture, design: Design, level: float, most: int) -> Floats:
+        """Search, which costs no more than a guess."""
+        return self.search(mixture.demand, level, most, lambda: None)[0]
+
+    def search(self, demand: Floats, level: float, most: int, tick: Tick) -> tuple[Floats, float]:
+        """Find corners above the level, if there are any, and the largest gradient."""
+        corners, gradient = self.table.peaks(demand, BLOCKS_PER_CORNER * most)
+        return _above(corners, gradient, level, most), max(gradient.max(), level)
 
 
 class DataCorners:
@@ -98,6 +117,12 @@ class DataCorners:
             design = TreeDesign(self.tree, corners[first : first + POINTS_PER_CALL])
             parts.append(design.gradient(demand))
         return np.concatenate(parts)
+
+
+def _bounding_boxes(points: Floats) -> Floats:
+    n = len(points)
+    groups = min(n, int(4 * n ** (1 / 3)))
+    return np.maximum.reduceat(points, np.arange(groups) * n // groups)
 
 
 def largest_spread_out(points: Floats, most: int) -> Floats:

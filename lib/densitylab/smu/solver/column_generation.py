@@ -7,22 +7,24 @@ from time import monotonic
 import numpy as np
 
 from densitylab.common.types import Floats
-from densitylab.smu.limits import MAX_ATOMS, too_many_atoms
+from densitylab.smu.limits import MAX_ATOMS, SMALL_GRID, grid_size, too_many_atoms
 from densitylab.smu.solver.candidates import (
     DataCorners,
     GridCorners,
+    TableCorners,
     first_copies,
     largest_spread_out,
 )
-from densitylab.smu.solver.plane_design import PlaneDesign
 from densitylab.smu.solver.refit import STARVED, Design, Mixture, enlarge, evaluate, refit
 from densitylab.smu.solver.sample import Solution, WeightedSample, visible_weights
 from densitylab.smu.solver.space_design import FEWEST_POINTS, SpaceDesign, sorted_along_axes
+from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree import Tree, build_tree
 from densitylab.smu.solver.tree_design import TreeDesign
 
 SMALLEST_BATCH = 150  # this many new corners add little to the fixed cost of a round
 LARGEST_BATCH = 1000  # their contest takes cubic time, and beyond this it outweighs the round
+CELLS_PER_POINT = 500  # up to here, a table of all corners is faster than the tree and the search
 MAX_ROUNDS = 1000  # fits take 10 to 100
 
 
@@ -48,8 +50,9 @@ class ColumnGeneration:
         tree, order = build_tree(sample.points)
         self.points, self.true_weights = sample.points[order], sample.weights[order]
         self.weights = visible_weights(self.true_weights, tol)
-        self.corners = DataCorners(self.points, tree) if exemplar else GridCorners(self.points)
-        self.design_for = _designer(self.points, tree)
+        tabulate = _has_small_grid(self.points)
+        self.corners = _corners(self.points, tree, exemplar, tabulate)
+        self.design_for = _designer(self.points, tree, tabulate)
         self.level = 1 + tol / 2  # the other half of tol absorbs rounding
         self.deadline, self.show, self.status = deadline, show, ""
         # A search finds what guesses keep missing. It costs one round at n = 100, and five at 1e6.
@@ -124,10 +127,25 @@ class ColumnGeneration:
         return Solution(mixture.atoms, mixture.weights, float(log_likelihood), float(gap))
 
 
-def _designer(points: Floats, tree: Tree) -> Callable[[Floats], Design]:
+def _has_small_grid(points: Floats) -> bool:
+    """Tell whether to tabulate all corners. In the plane the search is about as fast."""
+    n, d = points.shape
+    return d > 2 and grid_size(points) <= min(SMALL_GRID, CELLS_PER_POINT * n)
+
+
+def _corners(
+    points: Floats, tree: Tree, exemplar: bool, tabulate: bool
+) -> DataCorners | TableCorners | GridCorners:
+    """Choose where atoms may go, and the fastest way to search there."""
+    if exemplar:
+        return DataCorners(points, tree)
+    return TableCorners(points) if tabulate else GridCorners(points)
+
+
+def _designer(points: Floats, tree: Tree, tabulate: bool) -> Callable[[Floats], Design]:
     """Choose the fastest way to multiply by the matrix of points and atoms."""
-    if points.shape[1] == 2:
-        return partial(PlaneDesign, np.ascontiguousarray(points.T))
+    if tabulate or points.shape[1] == 2:
+        return partial(TableDesign, np.ascontiguousarray(points.T))
     if points.shape[1] == 3 and len(points) >= FEWEST_POINTS:
         return partial(SpaceDesign, tree, sorted_along_axes(points))
     return partial(TreeDesign, tree)

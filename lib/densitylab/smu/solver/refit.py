@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from densitylab.common.types import Floats
-from densitylab.smu.solver.plane_design import PlaneDesign
 from densitylab.smu.solver.quadratic import nonnegative_descent
+from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree_design import TreeDesign
 
-Design = PlaneDesign | TreeDesign
+Design = TableDesign | TreeDesign
 
 STARVED = 10.0  # a point whose demand is above this is too far from its optimum for Newton's method
 LARGEST_DEMAND = 1e30  # stands in where a fitted value has underflowed, or is 0
