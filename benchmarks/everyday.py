@@ -30,7 +30,7 @@ def smu_jobs(rng: Generator) -> Jobs:
         yield f"`smu_mle`, d = {d}, n = {n:,}", partial(fit, exponential(rng, n, d))
     yield "`smu_mle`, the leukaemia pairs", partial(fit, dl.datasets.golub_pvalues())
     pairs = exponential(rng, 10**5, 2)
-    yield "Algorithm 2, d = 2, n = 100,000", partial(fit, pairs, method="exemplar")
+    yield '`method="exemplar"`, d = 2, n = 100,000', partial(fit, pairs, method="exemplar")
     p = dl.SMUDensity(exponential(rng, 1000, 2), rng.dirichlet(np.ones(1000)))
     points = p.sample(10**6, rng=rng)
     yield "`pdf` of 1000 atoms at a million pairs", partial(p.pdf, points)
@@ -48,7 +48,7 @@ def l2_jobs(rng: Generator) -> Jobs:
         yield f"`l2_norm`, d = {d}, n = 100,000", partial(norm, dependent(rng, 10**5, d))
     for d in (1, 2):
         x = rng.normal(size=(4000, d))
-        yield f"The selection rule, d = {d}, n = 4,000", partial(norm, x, rule="selection")
+        yield f'`rule="selection"`, d = {d}, n = 4,000', partial(norm, x, rule="selection")
 
 
 def first_fit(**environment: str) -> None:

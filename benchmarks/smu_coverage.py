@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 import densitylab as dl
-from benchmarks.report import print_table
+from benchmarks.report import figure, print_table
 
 REPLICATIONS = 400
 SEED = 1
@@ -88,7 +88,7 @@ def rows() -> Iterator[list[str]]:
             with warnings.catch_warnings(action="ignore", category=dl.ModelFitWarning):
                 covered, ratios = np.array([measure(case, rng) for _ in range(REPLICATIONS)]).T
             cells = [
-                f"{share:.3f} | {ratio:.2f}".replace("inf", "∞")
+                f"{share:.3f} | {figure(ratio)}".replace("inf", "∞")
                 for share, ratio in zip(covered.mean(1), np.median(ratios, 1), strict=True)
             ]
             yield [label, *cells, " | "][:4]
@@ -96,8 +96,10 @@ def rows() -> Iterator[list[str]]:
 
 def main() -> None:
     """Print the coverage of each 95% interval, and the median ratio of its ends."""
-    headings = ["Columns", "Rows", "Point", "Density", "Ratio", "Box", "Ratio", "Band", "Ratio"]
-    print_table(headings, rows())
+    pairs = [
+        f"{kind}: {what}" for kind in ("Density", "Box", "Band") for what in ("coverage", "ratio")
+    ]
+    print_table(["Columns", "Rows", "Point", *pairs], rows())
 
 
 if __name__ == "__main__":
