@@ -88,18 +88,15 @@ def rows() -> Iterator[list[str]]:
             with warnings.catch_warnings(action="ignore", category=dl.ModelFitWarning):
                 covered, ratios = np.array([measure(case, rng) for _ in range(REPLICATIONS)]).T
             cells = [
-                f"{share:.3f} | {figure(ratio)}".replace("inf", "∞")
+                f"{share:.3f} ({figure(ratio)})".replace("inf", "∞")
                 for share, ratio in zip(covered.mean(1), np.median(ratios, 1), strict=True)
             ]
-            yield [label, *cells, " | "][:4]
+            yield [label, *cells, "none"][:4]
 
 
 def main() -> None:
     """Print the coverage of each 95% interval, and the median ratio of its ends."""
-    pairs = [
-        f"{kind}: {what}" for kind in ("Density", "Box", "Band") for what in ("coverage", "ratio")
-    ]
-    print_table(["Columns", "Rows", "Point", *pairs], rows())
+    print_table(["Columns", "Rows", "Point", "Density", "Box", "Band"], rows())
 
 
 if __name__ == "__main__":
