@@ -4,12 +4,10 @@ Each class offers the same three sources of corners: a `start`, a quick `guess`,
 `search` that also bounds the gradient. It takes the points in the order of the k-d tree.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from densitylab.common.jit import jit
-from densitylab.common.types import Booleans, Floats, Integers
+from densitylab.common.types import Booleans, Floats, Integers, Tick
 from densitylab.smu.solver.corner_search import CornerSearch
 from densitylab.smu.solver.plane_sweep import PlaneSweep
 from densitylab.smu.solver.refit import Design, Mixture
@@ -17,8 +15,6 @@ from densitylab.smu.solver.sliding import Slider
 from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree import Tree
 from densitylab.smu.solver.tree_design import TreeDesign
-
-Tick = Callable[[], None]
 
 STARTING_POINTS = 40  # of the exemplar method
 POINTS_PER_CALL = 128  # compiled code cannot be interrupted, so each call is kept short

@@ -7,17 +7,14 @@ that is left. If a few variables are still negative they are dropped one by one.
 that does not lower the value, they join the contest and it is held again.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dsymv
 
 from densitylab.common.jit import jit
-from densitylab.common.types import Booleans, Floats, Integers
+from densitylab.common.types import Booleans, Floats, Integers, Tick
 from densitylab.smu.solver.cholesky import delete_column, factorise, solve
-
-Tick = Callable[[], None]
 
 RIDGE = 1e-11  # atoms can be linearly dependent; the ridge pulls towards the start, so adds no bias
 RIVALS = 2  # of each newcomer; in large fits they include most old variables that end at 0

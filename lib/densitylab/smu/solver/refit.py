@@ -1,11 +1,10 @@
 """Improve the weights of a fixed set of atoms."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from densitylab.common.types import Floats
+from densitylab.common.types import Floats, Tick
 from densitylab.smu.solver.quadratic import nonnegative_descent
 from densitylab.smu.solver.table_design import TableDesign
 from densitylab.smu.solver.tree_design import TreeDesign
@@ -43,9 +42,7 @@ def enlarge(mixture: Mixture, atoms: Floats, design: Design) -> Mixture:
     return mixture._replace(atoms=atoms, weights=weights, gradient=design.gradient(mixture.demand))
 
 
-def refit(
-    design: Design, sample_weights: Floats, old: Mixture, tick: Callable[[], None]
-) -> Mixture:
+def refit(design: Design, sample_weights: Floats, old: Mixture, tick: Tick) -> Mixture:
     """Take a Newton step, and drop the atoms that it leaves without weight."""
     mixture = old
     if (hungry := mixture.gradient > 2).any():
@@ -64,9 +61,7 @@ def refit(
     )
 
 
-def _newton_step(
-    design: Design, sample_weights: Floats, mixture: Mixture, tick: Callable[[], None]
-) -> Floats:
+def _newton_step(design: Design, sample_weights: Floats, mixture: Mixture, tick: Tick) -> Floats:
     """Raise the log-likelihood minus the total weight, whose maximum has total weight 1.
 
     Its Hessian H satisfies H z = gradient, so its quadratic model is (2 gradient - 1)'z - z'Hz/2.
